@@ -1,0 +1,45 @@
+/* What a command is, and what it gets to work with. */
+#pragma once
+
+#include "base/file.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "config/config.h"
+#include "symbol/options.h"
+
+enum { STATUS_FAILURE = 1, STATUS_USAGE = 2 };
+
+struct invocation {
+	const struct config *config;
+	const char *cache;	   /* NULL when there is none */
+	char *const *command_line; /* all of it, as typed */
+	char **operands;	   /* what is left after the options, ending in NULL */
+	struct progress *progress;
+	size_t threads;
+	int status; /* set it to exit with something other than the usual */
+};
+
+struct command {
+	const char *name, *summary;
+	const char *usage; /* what follows the name; several forms on separate lines */
+	const struct option *options;
+	const void *defaults; /* the settings that the options store into */
+	size_t settings_size;
+	bool wraps_command; /* its operands are a command, whose exit statuses it must keep clear of
+			     */
+	struct error *(*run)(struct invocation *call, void *settings);
+};
+
+#define COMMAND_SETTINGS(defaults_) .defaults = &(defaults_), .settings_size = sizeof(defaults_)
+
+extern const struct command record_command, report_command, script_command, help_command;
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+/* An unknown name is an error that suggests a near one. */
+MUST_USE struct error *command_find(const char *name, const struct command **command);
+/* Applies config and then `words`, and runs the command or prints its help. */
+MUST_USE struct error *command_run(const struct command *command, struct invocation *call,
+				   char **words);
+MUST_USE struct error *command_help(const struct command *command);
+MUST_USE struct error *expect_no_operands(const struct invocation *call);

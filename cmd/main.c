@@ -1,0 +1,130 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+
+#include "base/parse.h"
+#include "buildid/cache.h"
+#include "cmd/command.h"
+#include "cmd/global.h"
+#include "cmd/output.h"
+#include "events/workload.h"
+
+#define OPTIONS_STRUCT struct global_settings
+const struct option global_options[] = {
+	OPT_GROUP("Options"),
+	OPT_REPEATED('c', NULL, overrides, "KEY=VALUE", "override a setting of the config files"),
+	OPT_STRING(0, "buildid-dir", cache, "DIR", "keep the build-id cache here, not in ~/.debug"),
+	OPT_FLAG(0, "no-pager", no_pager, "do not page the output"),
+	OPT_FLAG('v', "version", wants_version, "show the version"),
+	OPT_END,
+};
+
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/* A closed pipe or a size limit is then an error to report. Unlike ignoring them, this ends at
+ * exec. */
+static void survive(int number)
+{
+	struct sigaction before;
+	if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+		sigaction(number,
+			  &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+			  NULL);
+}
+
+/* Otherwise a recording could be opened as descriptor 2, and get the messages. */
+static void occupy_standard_streams(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && errno == EBADF &&
+		    open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
+			return;
+}
+
+static struct error *print_version(void)
+{
+	AUTO(vec) byte_buf text = { 0 };
+	buf_str(&text, "tprof " TPROF_VERSION "\n");
+	return output_text(&text);
+}
+
+static struct error *run_command(const struct command *command,
+				 const struct global_settings *globals, struct invocation *call,
+				 char **words)
+{
+	AUTO(config) struct config *config = config_create();
+	AUTO(notes) note_vec notes = { 0 };
+	struct progress_line progress;
+	const char *cache = NULL, *threads = NULL;
+	int64_t thread_count = 0;
+	TRY(config_load(config, &notes));
+	console_notes(&notes);
+	vec_each(assignment, &globals->overrides)
+		TRY(config_override(config, *assignment));
+	TRY(config_get(config, "buildid.dir", &cache));
+	TRY(config_get(config, "core.threads", &threads));
+	if (threads)
+		TRY(parse_integer(threads, 0, INT64_MAX, &thread_count));
+	AUTO(heap) char *root = cache_root(globals->cache ? globals->cache : cache);
+	call->config = config;
+	call->cache = root;
+	call->threads = (size_t)thread_count;
+	call->progress = progress_line_init(&progress);
+	struct error *error = command_run(command, call, words);
+	*call = (struct invocation){ .status = call->status };
+	return error;
+}
+
+static struct error *dispatch(char **words, struct global_settings *globals,
+			      struct invocation *call, const struct command **command)
+{
+	AUTO(vec) option_vec options = { 0 };
+	struct arguments arguments = { .words = words, .stop_at_operand = true };
+	options_flatten(global_options, &options);
+	struct error *error = options_parse(&options, &arguments, globals);
+	if (error)
+		return error->hint
+			       ? error
+			       : error_hint(
+					 error,
+					 "`tprof help` lists the options that go before a command");
+	if (globals->wants_version || (words[0] && streq(words[0], "version")))
+		return print_version();
+	if (!words[0]) {
+		call->status = arguments.wants_help ? 0 : STATUS_USAGE;
+		return general_help();
+	}
+	TRY(command_find(words[0], command));
+	return arguments.wants_help ? command_help(*command)
+				    : run_command(*command, globals, call, words + 1);
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(vec) VEC(char *) words = { 0 };
+	struct global_settings globals = { 0 };
+	struct invocation call = { .command_line = argv };
+	const struct command *command = NULL;
+	if (argc < 1)
+		return STATUS_USAGE;
+	occupy_standard_streams();
+	survive(SIGPIPE);
+	survive(SIGXFSZ);
+	setlocale(LC_CTYPE, "");
+	vec_append(&words, argv + 1, (size_t)argc);
+
+	AUTO(error) struct error *error = dispatch(words.at, &globals, &call, &command);
+	str_vec_cleanup(&globals.overrides);
+	if (!error)
+		return call.status;
+	console_error(error);
+	if (call.status)
+		return call.status;
+	return command && command->wraps_command ? STATUS_TPROF_FAILED
+	       : error->usage			 ? STATUS_USAGE
+						 : STATUS_FAILURE;
+}

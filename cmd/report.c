@@ -1,0 +1,164 @@
+#include "base/parse.h"
+#include "cmd/analysis.h"
+#include "cmd/output.h"
+#include "output/view.h"
+
+struct report_settings {
+	struct analysis_settings analysis;
+	const char *input, *output, *sort, *graph;
+	const char *graph_type, *graph_order;
+	double percent_limit, graph_threshold;
+	int64_t graph_line_limit;
+	int format, weight, percentage;
+	bool is_stdio, has_children, shows_samples, shows_period, shows_header, only_header, quiet,
+		no_inline;
+};
+
+enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMAT_FOLDED };
+static const char *const format_names[] = { "table", "json", "csv", "folded", NULL };
+
+static const struct format_traits {
+	void (*write)(const struct view *view, struct sink *out);
+	unsigned details;
+} formats[] = {
+	[FORMAT_TABLE] = { write_table, 0 },
+	[FORMAT_JSON] = { write_json, 0 },
+	[FORMAT_CSV] = { write_csv, 0 },
+	[FORMAT_FOLDED] = { write_folded, DETAIL_CALLERS },
+};
+
+#define OPTIONS_STRUCT struct report_settings
+static const struct option options[] = {
+	OPT_GROUP("Input and output"),
+	OPT_STRING('i', "input", input, "FILE", "default: perf.data; - is standard input"),
+	OPT_STRING('o', "output", output, "FILE", "default: standard output"),
+	OPT_CHOICE(0, "format", format, "FORMAT", "table (default), json, csv or folded",
+		   .choices = format_names),
+	OPT_FLAG(0, "stdio", is_stdio, "print the table"),
+	OPT_FLAG(0, "header", shows_header, "start with where and how it was recorded"),
+	OPT_FLAG(0, "header-only", only_header, "print only that"),
+	OPT_FLAG('q', "quiet", quiet, "print no notes"),
+	OPT_GROUP("View"),
+	OPT_STRING('s', "sort", sort, "KEYS", "of comm, pid, tid, dso, symbol, cpu and trace",
+		   .key = "report.sort_order"),
+	OPT_FLAG(0, "children", has_children, "add what each function calls to its share",
+		 .key = "report.children"),
+	OPT_STRING('g', "call-graph", graph, "TYPE",
+		   "call trees: graph (default), tree, fractal, flat or folded", .implied = "",
+		   .may_detach = true),
+	OPT_STRING(0, NULL, graph_type, "TYPE", "", .key = "call-graph.print-type"),
+	OPT_STRING(0, NULL, graph_order, "ORDER", "", .key = "call-graph.order"),
+	OPT_PERCENT(0, NULL, graph_threshold, "PERCENT", "", .key = "call-graph.threshold"),
+	OPT_INTEGER(0, NULL, graph_line_limit, "N", "", .key = "call-graph.print-limit"),
+	OPT_PERCENT(0, "percent-limit", percent_limit, "PERCENT", "hide what has a smaller share",
+		    .key = "report.percent-limit"),
+	OPT_FLAG('n', "show-nr-samples", shows_samples, "add a column of sample counts",
+		 .key = "report.show-nr-samples"),
+	OPT_FLAG(0, "show-total-period", shows_period, "add a column of event counts"),
+	OPT_CHOICE(0, "weight", weight, "WEIGHT", "period (default) or samples",
+		   .choices = (const char *const[]){ "period", "samples", NULL },
+		   .key = "report.weight"),
+	OPT_CHOICE(0, "percentage", percentage, "BASE",
+		   "absolute (default), or relative to what the filters keep",
+		   .choices = (const char *const[]){ "absolute", "relative", NULL }),
+	OPT_FLAG(0, "no-inline", no_inline, "leave out inlined functions"),
+	OPT_INCLUDE(filter_options, analysis),
+	OPT_INCLUDE(symbol_source_options, analysis),
+	OPT_END,
+};
+
+static const struct report_settings defaults = { .input = "perf.data", .graph_threshold = -1 };
+
+static struct error *choose_graph(const struct report_settings *settings,
+				  struct graph_options *graph)
+{
+	const double usual_threshold = 0.5;
+	if (!settings->graph)
+		return NULL;
+	*graph = (struct graph_options){ .type = GRAPH_ABSOLUTE,
+					 .line_limit = (size_t)settings->graph_line_limit,
+					 .threshold = settings->percent_limit > 0
+							      ? settings->percent_limit
+						      : settings->graph_threshold >= 0
+							      ? settings->graph_threshold
+							      : usual_threshold };
+	if (settings->graph_type)
+		TRY(graph_options_parse(settings->graph_type, graph));
+	if (settings->graph_order)
+		TRY(graph_options_parse(settings->graph_order, graph));
+	return graph_options_parse(settings->graph, graph);
+}
+
+static struct error *choose_view(const struct invocation *call,
+				 const struct report_settings *settings, struct view *view)
+{
+	const char *configured_sort = NULL;
+	*view = (struct view){ .rows = { .has_children = settings->has_children,
+					 .is_relative = settings->percentage,
+					 .percent_limit = settings->percent_limit },
+			       .event_was_named = settings->analysis.event != NULL,
+			       .shows_samples = settings->shows_samples,
+			       .shows_period = settings->shows_period };
+	TRY(config_get(call->config, "report.sort_order", &configured_sort));
+	struct error *error =
+		sort_order_parse(settings->sort ? settings->sort : "", &view->rows.order);
+	if (error)
+		return settings->sort == configured_sort
+			       ? config_blame(call->config, "report.sort_order", error)
+			       : error;
+	TRY(choose_graph(settings, &view->graph));
+	view->rows.keeps_occurrences =
+		view->graph.type != GRAPH_NONE && view->graph.type != GRAPH_TREE;
+	return NULL;
+}
+
+static unsigned details_for(const struct view *view, enum format format)
+{
+	const bool needs_callers = view->rows.has_children || view->graph.type != GRAPH_NONE;
+	return formats[format].details | sort_order_details(&view->rows.order) |
+	       (needs_callers ? DETAIL_CALLERS : 0);
+}
+
+static struct error *run(struct invocation *call, void *parsed)
+{
+	const struct report_settings *settings = parsed;
+	const char *path = settings->input;
+	AUTO(analysis) struct analysis analysis = { 0 };
+	AUTO(session) struct session *session = NULL;
+	AUTO(output) struct output output = NO_OUTPUT;
+	AUTO(profile) struct profile profile;
+	struct view view;
+	profile_init(&profile, (enum weight)settings->weight);
+	if (call->operands[0])
+		return error_hint(expect_no_operands(call),
+				  "name a recording with -i, or a function with --symbols");
+	TRY(choose_view(call, settings, &view));
+	TRY(analysis_prepare(&analysis, &settings->analysis, call, path));
+	analysis.options.skips_callers = settings->only_header;
+	TRY(session_open(path, &analysis.options, &session));
+	TRY(profile_add_session(&profile, session,
+				details_for(&view, (enum format)settings->format)));
+	view.selection = (struct selection){ .profile = &profile,
+					     .joins_core_types = true,
+					     .filter = &analysis.filter };
+	TRY(profile_pick_event(&profile, settings->analysis.event, &view.selection.event));
+
+	TRY(output_open(&output, settings->output, path));
+	if (settings->only_header || (settings->shows_header && settings->format == FORMAT_TABLE))
+		write_header(session->recording, &session->sampled, &output.sink.buf);
+	if (!settings->only_header)
+		formats[settings->format].write(&view, &output.sink);
+	TRY(output_finish(&output));
+	if (!settings->quiet && !settings->only_header && !output.sink.failure)
+		console_notes(&profile.notes);
+	return NULL;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Show where a recording's time went",
+	.usage = "[OPTIONS]",
+	.options = options,
+	COMMAND_SETTINGS(defaults),
+	.run = run,
+};

@@ -1,0 +1,3 @@
+#include "base/cursor.h"
+
+const uint8_t no_bytes[1];

@@ -1,0 +1,165 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+
+int open_regular(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = S_ISDIR(status.st_mode) ? EISDIR : ENODEV;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+int open_memory_file(const void *bytes, size_t size)
+{
+	AUTO(fd) int fd = memfd_create("tprof", MFD_CLOEXEC);
+	if (fd < 0 || write_all(fd, bytes, size) != 0 || lseek(fd, 0, SEEK_SET) != 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+int read_all(int fd, size_t limit, byte_buf *contents)
+{
+	for (const size_t start = contents->len; contents->len - start <= limit;) {
+		vec_reserve(contents, 4 * KIB);
+		const ssize_t got = TEMP_FAILURE_RETRY(
+			read(fd, contents->at + contents->len, contents->cap - contents->len));
+		if (got < 0)
+			return errno;
+		contents->len += (size_t)got;
+		if (got == 0) {
+			buf_cstr(contents);
+			return 0;
+		}
+	}
+	return EFBIG;
+}
+
+int read_file_at(int folder, const char *path, size_t limit, byte_buf *contents)
+{
+	AUTO(fd) int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? errno : read_all(fd, limit, contents);
+}
+
+static PRINTF(1, 0) char *read_text_from(const char *path_format, va_list args)
+{
+	char path[PATH_MAX];
+	byte_buf contents = { 0 };
+	vsnprintf(path, sizeof(path), path_format, args);
+	const int failure = read_file_at(AT_FDCWD, path, 256 * MIB, &contents);
+	if (failure) {
+		vec_free(&contents);
+		errno = failure;
+		return NULL;
+	}
+	if (contents.len && *vec_last(&contents) == '\n')
+		contents.len--;
+	return buf_cstr(&contents);
+}
+
+char *read_text(const char *path_format, ...)
+{
+	va_list args;
+	va_start(args, path_format);
+	char *text = read_text_from(path_format, args);
+	va_end(args);
+	return text;
+}
+
+int64_t read_number(int64_t absent, const char *path_format, ...)
+{
+	va_list args;
+	va_start(args, path_format);
+	AUTO(heap) char *text = read_text_from(path_format, args);
+	va_end(args);
+	if (!text)
+		return absent;
+	char *end;
+	const int64_t value = strtoll(text, &end, 10);
+	return end == text ? absent : value;
+}
+
+int write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t wrote =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+		if (wrote < 0)
+			return errno;
+		done += (size_t)wrote;
+	}
+	return 0;
+}
+
+int make_folders(const char *path, mode_t mode)
+{
+	if (mkdir(path, mode) == 0 || errno == EEXIST)
+		return 0;
+	const int failure = errno;
+	AUTO(heap) char *parent = path_folder(path);
+	if (failure != ENOENT || streq(parent, path))
+		return failure;
+	const int parent_failure = make_folders(parent, mode);
+	if (parent_failure)
+		return parent_failure;
+	return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+DEFINE_ORDER(by_name, char *)
+{
+	return strverscmp(*a, *b);
+}
+
+void list_folder_at(int parent, const char *path, str_vec *names)
+{
+	const int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+			vec_push(names, must_strdup(entry->d_name));
+	closedir(folder);
+	vec_sort(names, by_name);
+}
+
+void list_numbered(const char *path, int_vec *numbers)
+{
+	AUTO(str_vec) str_vec names = { 0 };
+	list_folder_at(AT_FDCWD, path, &names);
+	vec_each(name, &names) {
+		char *end;
+		const long number = strtol(*name, &end, 10);
+		if (!*end)
+			vec_push(numbers, (int)number);
+	}
+}
+
+const char *path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? must_strndup(path, slash == path ? 1 : (size_t)(slash - path))
+		     : must_strdup(".");
+}
+
+void sink_flush(struct sink *sink)
+{
+	if (!sink->failure)
+		sink->failure = write_all(sink->fd, sink->buf.at, sink->buf.len);
+	sink->buf.len = 0;
+}

@@ -1,0 +1,175 @@
+#include "elf/elf_file.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+
+static struct build_id read_notes(const struct elf_file *file, uint64_t offset, uint64_t size,
+				  uint64_t alignment)
+{
+	const Elf_Data *data =
+		size <= MIB ? elf_getdata_rawchunk(file->elf, (int64_t)offset, size, ELF_T_BYTE)
+			    : NULL;
+	return data ? build_id_from_notes(cursor_over(data->d_buf, data->d_size, file->swap),
+					  alignment == 8 ? 8 : 4)
+		    : (struct build_id){ 0 };
+}
+
+static void read_layout(struct elf_file *file)
+{
+	/* Sections come first: a debug file keeps program headers that no longer describe it. */
+	GElf_Shdr section;
+	for (Elf_Scn *at = NULL; !file->build_id.size && (at = elf_nextscn(file->elf, at));)
+		if (gelf_getshdr(at, &section) && section.sh_type == SHT_NOTE)
+			file->build_id = read_notes(file, section.sh_offset, section.sh_size,
+						    section.sh_addralign);
+	GElf_Phdr segment;
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			vec_push(&file->segments,
+				 { segment.p_offset, segment.p_vaddr, segment.p_filesz,
+				   segment.p_memsz, segment.p_flags & PF_X });
+		else if (segment.p_type == PT_NOTE && !file->build_id.size)
+			file->build_id = read_notes(file, segment.p_offset, segment.p_filesz,
+						    segment.p_align);
+	}
+}
+
+struct error *elf_file_open(int fd, const char *path, enum elf_access access,
+			    struct elf_file **result)
+{
+	AUTO(elf_file) struct elf_file *file = NEW(struct elf_file);
+	GElf_Ehdr header;
+	file->fd = fd;
+	file->path = must_strdup(path);
+	elf_version(EV_CURRENT);
+	file->elf = elf_begin(fd, access == ELF_MAPPED ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &header))
+		return error_new("not an ELF file");
+	if (access == ELF_MAPPED && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
+		fd_cleanup(&file->fd);
+	file->machine = header.e_machine;
+	file->entry = header.e_entry;
+	file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+	file->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) !=
+		     (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	read_layout(file);
+	*result = TAKE(file);
+	return NULL;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	dwarf_end(file->dwarf);
+	elf_end(file->elf);
+	fd_cleanup(&file->fd);
+	symtab_cleanup(&file->symbols);
+	symtab_cleanup(&file->stubs);
+	symtab_cleanup(&file->functions);
+	arena_cleanup(&file->names);
+	vec_free(&file->segments);
+	free(file->path);
+	free(file);
+}
+
+bool elf_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64_t *vaddr)
+{
+	vec_each(segment, &file->segments) {
+		if (file_offset - segment->file_offset < segment->file_size) {
+			*vaddr = file_offset - segment->file_offset + segment->vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+static size_t read_at(const struct elf_file *file, uint64_t offset, uint8_t *bytes, size_t size)
+{
+	if (file->fd >= 0) {
+		const ssize_t got = pread(file->fd, bytes, size, (off_t)offset);
+		return got < 0 ? 0 : (size_t)got;
+	}
+	size_t file_size = 0;
+	const char *contents = elf_rawfile(file->elf, &file_size);
+	if (!contents || offset >= file_size)
+		return 0;
+	size = MIN(size, file_size - offset);
+	memcpy(bytes, contents + offset, size);
+	return size;
+}
+
+size_t elf_read(const struct elf_file *file, uint64_t vaddr, uint8_t *bytes, size_t size)
+{
+	vec_each(segment, &file->segments) {
+		const uint64_t into = vaddr - segment->vaddr;
+		if (into < segment->file_size)
+			return read_at(file, segment->file_offset + into, bytes,
+				       MIN(size, segment->file_size - into));
+	}
+	return 0;
+}
+
+const char *elf_section_name(const struct elf_file *file, const GElf_Shdr *header)
+{
+	size_t names;
+	const char *name = elf_getshdrstrndx(file->elf, &names) == 0
+				   ? elf_strptr(file->elf, names, header->sh_name)
+				   : NULL;
+	return name ? name : "";
+}
+
+Elf_Scn *elf_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	GElf_Shdr unwanted;
+	header = header ? header : &unwanted;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+		    streq(elf_section_name(file, header), name))
+			return section;
+	return NULL;
+}
+
+struct cursor elf_section_bytes(const struct elf_file *file, Elf_Scn *section)
+{
+	const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size, file->swap)
+				   : cursor_over(NULL, 0, false);
+}
+
+bool elf_has_code(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			return header.sh_type != SHT_NOBITS;
+	return true;
+}
+
+Dwarf *elf_dwarf(struct elf_file *file)
+{
+	if (!file->has_read_dwarf)
+		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	file->has_read_dwarf = true;
+	return file->dwarf;
+}
+
+static uint32_t stamp_from_hash(uint64_t hash)
+{
+	return MAX((uint32_t)hash, STAMP_OF_LOST_FILE + 1);
+}
+
+uint32_t stamp_of_build_id(const struct build_id *id)
+{
+	return stamp_from_hash(XXH3_64bits(id->bytes, sizeof(id->bytes)));
+}
+
+uint32_t elf_stamp(const struct elf_file *file)
+{
+	if (file->build_id.size)
+		return stamp_of_build_id(&file->build_id);
+	const size_t chunk_size = 256 * KIB;
+	AUTO(heap) uint8_t *chunk = must_malloc(chunk_size);
+	uint64_t hash = 0, offset = 0;
+	for (size_t got; (got = read_at(file, offset, chunk, chunk_size)); offset += got)
+		hash = XXH3_64bits_withSeed(chunk, got, hash);
+	return stamp_from_hash(hash);
+}

@@ -1,0 +1,282 @@
+#include "events/capture.h"
+
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "events/tracefs.h"
+#include "perfdata/record.h"
+
+/* A ring belongs to an idle event of tprof's own, so it lasts whichever measured threads come and
+ * go. */
+struct cpu_ring {
+	struct counter *owner;
+	struct ring *ring;
+};
+
+struct capture {
+	const struct target *target;
+	const struct access *access;
+	const struct recording *recording;
+	int_vec online;
+	VEC(struct cpu_ring) by_cpu;
+	size_t ring_size;
+	opened_counter_vec counters;
+	uint32_t tracker;
+	/* A thread that starts while we attach can both inherit an event and be given it. */
+	struct idmap source_by_thread;
+};
+
+static struct perf_event_attr idle_attr(void)
+{
+	return (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(struct perf_event_attr),
+					 .config = PERF_COUNT_SW_DUMMY,
+					 .exclude_kernel = true,
+					 .exclude_hv = true,
+					 .use_clockid = true,
+					 .clockid = CLOCK_MONOTONIC };
+}
+
+static void close_rings(struct capture *capture)
+{
+	vec_each(cpu, &capture->by_cpu) {
+		if (cpu->ring)
+			ring_close(cpu->ring);
+		if (cpu->owner)
+			counter_close(cpu->owner);
+	}
+	vec_free(&capture->by_cpu);
+}
+
+void capture_destroy(struct capture *capture)
+{
+	opened_counters_cleanup(&capture->counters);
+	close_rings(capture);
+	vec_free(&capture->online);
+	idmap_cleanup(&capture->source_by_thread);
+	free(capture);
+}
+
+/* `map_failure` is for a ring that did not fit, where a smaller one may. */
+static struct error *open_rings(struct capture *capture, int *map_failure)
+{
+	struct perf_event_attr attr = idle_attr();
+	attr.watermark = true;
+	attr.wakeup_watermark = (uint32_t)(capture->ring_size / 4);
+	*map_failure = 0;
+	vec_each(cpu, &capture->online) {
+		vec_cover(&capture->by_cpu, *cpu);
+		struct cpu_ring *ring = &capture->by_cpu.at[*cpu];
+		const int code = counter_open(&attr, 0, *cpu, NULL, &ring->owner);
+		if (code)
+			return access_explain(capture->access,
+					      &(struct attempt){ "dummy", &attr, 0, true }, code);
+		if ((*map_failure = ring_open(ring->owner, capture->ring_size, &ring->ring)))
+			break;
+	}
+	return NULL;
+}
+
+struct error *capture_create(const struct target *target, const struct access *access,
+			     size_t wanted, struct capture **result)
+{
+	const size_t page = (size_t)getpagesize();
+	AUTO(capture) struct capture *capture = NEW(struct capture);
+	*capture = (struct capture){ .target = target, .access = access, .ring_size = page };
+	TRY(online_cpus(&capture->online));
+	while (capture->ring_size < wanted &&
+	       (2 * capture->ring_size + page) * capture->online.len <= access->lockable_bytes)
+		capture->ring_size *= 2;
+	/* The user's other recorders draw on the same allowance. */
+	for (int failure;; capture->ring_size /= 2) {
+		TRY(open_rings(capture, &failure));
+		if (!failure)
+			break;
+		close_rings(capture);
+		if (capture->ring_size == page)
+			return error_hint(
+				error_system(failure,
+					     "cannot lock memory for the kernel's buffers"),
+				"stop this user's other recorders, or raise `ulimit -l` or "
+				"kernel.perf_event_mlock_kb");
+	}
+	*result = TAKE(capture);
+	return NULL;
+}
+
+size_t capture_ring_size(const struct capture *capture)
+{
+	return capture->ring_size;
+}
+
+void capture_prepare_attr(const struct target *target, struct perf_event_attr *attr)
+{
+	attr->sample_type |=
+		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	attr->sample_id_all = true;
+	attr->use_clockid = true;
+	attr->clockid = CLOCK_MONOTONIC;
+	attr->inherit = !target->no_inherit && !target_is_whole_cpus(target) &&
+			(target->pids.len || !target->tids.len);
+	attr->exclude_callchain_kernel |= attr->exclude_kernel;
+}
+
+/* Any thread of a process can map code, on any CPU, whichever of them are sampled. */
+static struct error *open_tracker(struct capture *capture, event_spec_vec *specs,
+				  bool follows_mappings)
+{
+	const struct target *sampled = capture->target;
+	struct target whole = { .all_cpus = target_is_whole_cpus(sampled),
+				.command_pid = sampled->command_pid };
+	AUTO(vec) int_vec pids = { 0 };
+	target_processes(sampled, &pids);
+	whole.pids = pids;
+	vec_push(specs, { .name = must_strdup("dummy"),
+			  .attr = idle_attr(),
+			  .leader = specs->len,
+			  .picks_levels = true });
+	struct perf_event_attr *attr = &vec_last(specs)->attr;
+	capture->tracker = (uint32_t)specs->len - 1;
+	capture_prepare_attr(&whole, attr);
+	attr->comm = attr->comm_exec = attr->task = true;
+	attr->mmap = attr->mmap2 = attr->build_id = follows_mappings;
+	attr->disabled = true;
+	attr->enable_on_exec = target_is_command(&whole);
+	TRY(opener_negotiate(vec_last(specs), &whole, capture->access, &(bool){ false }));
+	return opener_open(specs, capture->tracker, specs->len, &whole, &capture->online,
+			   capture->access, &capture->counters);
+}
+
+static struct error *describe_events(const event_spec_vec *specs, struct recording *recording)
+{
+	AUTO(str_vec) str_vec tracepoints = { 0 };
+	vec_each(spec, specs) {
+		struct event *event = recording_add_event(recording, &spec->attr);
+		event_rename(event, spec->name);
+		event->leader = (uint32_t)spec->leader;
+		if (spec->tracepoint && !str_vec_has(&tracepoints, spec->tracepoint))
+			vec_push(&tracepoints, must_strdup(spec->tracepoint));
+	}
+	return tracepoints.len ? tracefs_describe(&tracepoints, &recording->tracing_data) : NULL;
+}
+
+struct error *capture_open(struct capture *capture, event_spec_vec *specs, bool follows_mappings,
+			   struct recording *recording)
+{
+	const struct target *target = capture->target;
+	capture->recording = recording;
+	TRY(opener_open(specs, 0, specs->len, target,
+			target->cpus.len ? &target->cpus : &capture->online, capture->access,
+			&capture->counters));
+	TRY(open_tracker(capture, specs, follows_mappings));
+	TRY(describe_events(specs, recording));
+	vec_each(opened, &capture->counters) {
+		uint64_t id = 0;
+		int code = counter_write_to(opened->counter, capture->by_cpu.at[opened->cpu].ring);
+		code = code ? code : counter_id(opened->counter, &id);
+		/* An event whose thread has just exited takes no ring, and has nothing to say. */
+		if (code && !target_is_attached(target))
+			return error_system(code, "cannot connect event %s to its buffer",
+					    specs->at[opened->event].name);
+		if (id)
+			recording_add_id(recording, recording->events.at[opened->event], id);
+		if (opened->event == capture->tracker && !target_is_command(target))
+			counter_switch(opened->counter, true);
+	}
+	return NULL;
+}
+
+bool capture_switch(struct capture *capture, const char *name, bool on)
+{
+	bool found = false;
+	vec_each(opened, &capture->counters) {
+		const struct event *event = capture->recording->events.at[opened->event];
+		if (opened->event == capture->tracker ||
+		    (name ? !streq(name, event->name) : event->leader != event->index))
+			continue;
+		counter_switch(opened->counter, on);
+		found = true;
+	}
+	return found;
+}
+
+void capture_add_poll_fds(const struct capture *capture, pollfd_vec *fds)
+{
+	vec_each(cpu, &capture->by_cpu)
+		if (cpu->ring)
+			vec_push(fds, { .fd = ring_fd(cpu->ring), .events = POLLIN });
+}
+
+static bool is_duplicate(struct capture *capture, const struct record *record,
+			 const struct origin *origin)
+{
+	enum { MOST_REMEMBERED = 1 << 20 };
+	const struct event *event = recording_event_by_id(capture->recording, origin->id);
+	if (!event || record->type == PERF_RECORD_LOST)
+		return false;
+	const uint64_t thread = pair_of((uint32_t)origin->pid, (uint32_t)origin->tid);
+	if (capture->source_by_thread.count > MOST_REMEMBERED)
+		idmap_cleanup(&capture->source_by_thread);
+	/* The number may be used again, by a thread that inherits from someone else. */
+	for (size_t i = 0; record->type == PERF_RECORD_EXIT && i < capture->recording->events.len;
+	     i++)
+		vec_each(cpu, &capture->online)
+			idmap_remove(&capture->source_by_thread, thread,
+				     pair_of((uint32_t)i, (uint32_t)*cpu));
+	if (record->type == PERF_RECORD_EXIT)
+		return false;
+	return idmap_intern(&capture->source_by_thread, thread,
+			    pair_of(event->index, (uint32_t)origin->cpu),
+			    (uint32_t)origin->id) != (uint32_t)origin->id;
+}
+
+static void move_record(struct capture *capture, const uint8_t *bytes, const struct record *record,
+			byte_buf *out)
+{
+	const bool may_repeat = target_is_attached(capture->target);
+	const struct event *event = record->type == PERF_RECORD_SAMPLE
+					    ? record_event(capture->recording, record)
+					    : NULL;
+	struct sample sample;
+	if (event && (may_repeat || event_has(event, PERF_SAMPLE_STACK_USER))) {
+		if (!error_discard(sample_decode(event, record, &sample)) &&
+		    !(may_repeat && is_duplicate(capture, record, &sample.origin)))
+			sample_encode(out, &event->attr, &sample);
+		return;
+	}
+	const struct origin origin =
+		may_repeat ? record_origin(capture->recording, record) : (struct origin){ 0 };
+	if (!may_repeat || !is_duplicate(capture, record, &origin))
+		buf_add(out, bytes, (size_t)(record->body.end - bytes));
+}
+
+bool capture_drain(struct capture *capture, byte_buf *out)
+{
+	bool mapped_code = false;
+	vec_each(cpu, &capture->by_cpu) {
+		if (!cpu->ring || !ring_begin(cpu->ring))
+			continue;
+		for (const uint8_t *bytes; (bytes = ring_next(cpu->ring));) {
+			const struct record record = record_at(bytes, false);
+			mapped_code |= record.type == PERF_RECORD_MMAP2;
+			move_record(capture, bytes, &record, out);
+		}
+	}
+	round_encode(out);
+	return mapped_code;
+}
+
+bool capture_lost(const struct capture *capture, uint32_t event, uint64_t *lost)
+{
+	*lost = 0;
+	if (!(capture->recording->events.at[event]->attr.read_format & PERF_FORMAT_LOST))
+		return false;
+	vec_each(opened, &capture->counters) {
+		struct counter_reading reading;
+		if (opened->event == event && counter_read(opened->counter, &reading) == 0)
+			*lost += reading.lost;
+	}
+	return true;
+}

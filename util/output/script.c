@@ -1,0 +1,372 @@
+#include "output/script.h"
+
+#include "base/text.h"
+#include "output/json.h"
+#include "perfdata/event_names.h"
+#include "profile/labels.h"
+
+#define PLACE_FIELDS (SCRIPT_IP | SCRIPT_SYM | SCRIPT_SYMOFF | SCRIPT_DSO)
+
+/* A frame's line starts with a tab and 16 columns of address. */
+enum { AFTER_ADDRESS = 17 };
+
+/* What is printed for a location is built once, and then only copied. */
+struct frame_text {
+	const char *text; /* NULL until it is first needed */
+	uint32_t size;
+
+	bool passes_filter;
+};
+
+/* The frames that are printed with one choice of fields. */
+struct frame_style {
+	unsigned fields;
+	VEC(struct frame_text) frames;
+};
+
+struct event_style {
+	bool is_ready, is_shown;
+	unsigned fields;
+	size_t frame_style;
+	struct interned label;
+};
+
+struct scribe {
+	struct sample_handler handler;
+	struct session *session;
+	const struct script_options *options;
+	struct sink *out;
+	VEC(struct event_style) events;
+	VEC(struct frame_style) styles;
+	struct idmap name_by_symbol;
+	struct pool names;
+	struct arena texts;
+	byte_buf scratch;
+};
+
+static const char *name_of(struct scribe *scribe, const struct binary *binary,
+			   const struct resolution *found)
+{
+	uint32_t *id = idmap_entry(&scribe->name_by_symbol, label_key(binary, found), binary->id);
+	if (*id == NO_ID) {
+		scribe->scratch.len = 0;
+		label_function(binary, found, &scribe->scratch);
+		*id = pool_add_str(&scribe->names, buf_cstr(&scribe->scratch));
+	}
+	return pool_str(&scribe->names, *id);
+}
+
+/* One frame, ready to be spelled either way. */
+struct frame_facts {
+	uint64_t address, offset;
+	const char *name, *dso;
+	bool has_symbol;
+};
+
+static void add_json_frame(const struct frame_facts *frame, unsigned fields, byte_buf *out)
+{
+	struct json json = { .out = out };
+	json_open(&json, NULL, '{');
+	if (fields & SCRIPT_IP)
+		json_address(&json, "address", frame->address);
+	if (fields & SCRIPT_SYM)
+		json_string(&json, "symbol", frame->name);
+	if (fields & SCRIPT_SYMOFF && frame->has_symbol)
+		json_unsigned(&json, "offset", frame->offset);
+	if (fields & SCRIPT_DSO)
+		json_string(&json, "dso", frame->dso);
+	json_close(&json, '}');
+}
+
+static void add_text_frame(const struct frame_facts *frame, unsigned fields, byte_buf *out)
+{
+	buf_char(out, '\t');
+	buf_hex(out, frame->address, 16);
+	if (fields & SCRIPT_SYM) {
+		buf_char(out, ' ');
+		buf_text(out, frame->has_symbol ? frame->name : "[unknown]");
+	}
+	if (fields & SCRIPT_SYM && fields & SCRIPT_SYMOFF && frame->has_symbol) {
+		buf_str(out, "+0x");
+		buf_hex(out, frame->offset, 0);
+	}
+	if (fields & SCRIPT_DSO) {
+		buf_str(out, " (");
+		buf_text(out, frame->dso);
+		buf_char(out, ')');
+	}
+	buf_char(out, '\n');
+}
+
+static void describe_frame(struct scribe *scribe, unsigned fields, uint32_t id,
+			   struct frame_text *frame)
+{
+	struct session *session = scribe->session;
+	const struct filter *filter = session->options->filter;
+	const struct location *location = &session->stacks.locations.at[id];
+	const struct binary *binary = session_binary_at(session, id);
+	struct resolution found = { 0 };
+	if (fields & SCRIPT_SYM || (filter && filter->symbols.len))
+		resolver_find(session->resolver, binary, location->place, &found);
+	const struct frame_facts facts = {
+		location->place + location->is_return, found.offset + location->is_return,
+		name_of(scribe, binary, &found),
+		binary->kind == BINARY_FILE || binary->kind == BINARY_MODULE ? binary->path
+									     : binary->name,
+		found.symbol != NULL
+	};
+	byte_buf *text = &scribe->scratch;
+	text->len = 0;
+	(scribe->options->is_json ? add_json_frame : add_text_frame)(&facts, fields, text);
+	*frame = (struct frame_text){
+		arena_copy(&scribe->texts, text->at, text->len), (uint32_t)text->len,
+		!filter || filter_accepts_function(filter, binary->name, facts.name)
+	};
+}
+
+static inline const struct frame_text *frame_of(struct scribe *scribe, struct frame_style *style,
+						uint32_t location)
+{
+	vec_cover(&style->frames, location);
+	struct frame_text *frame = &style->frames.at[location];
+	if (!frame->text)
+		describe_frame(scribe, style->fields, location, frame);
+	return frame;
+}
+
+static void prepare_event(struct scribe *scribe, const struct event *event,
+			  struct event_style *style)
+{
+	size_t width = 0;
+	*style = (struct event_style){ .is_ready = true,
+				       .is_shown = !scribe->options->event ||
+						   event_name_matches(scribe->options->event,
+								      event->name),
+				       .fields = script_fields_of(scribe->options, event) };
+	while (style->frame_style < scribe->styles.len &&
+	       scribe->styles.at[style->frame_style].fields != (style->fields & PLACE_FIELDS))
+		style->frame_style++;
+	if (style->frame_style == scribe->styles.len)
+		vec_push(&scribe->styles, { .fields = style->fields & PLACE_FIELDS });
+	vec_each(other, &scribe->session->recording->events)
+		width = MAX(width, strlen((*other)->name));
+	byte_buf *label = &scribe->scratch;
+	label->len = 0;
+	buf_fill(label, ' ', width - strlen(event->name));
+	buf_text(label, event->name);
+	buf_str(label, ": ");
+	style->label =
+		(struct interned){ arena_copy(&scribe->texts, label->at, label->len), label->len };
+}
+
+static size_t callers_shown(const struct scribe *scribe, const struct chain *chain)
+{
+	return scribe->options->max_stack ? MIN(chain->depth, scribe->options->max_stack - 1)
+					  : chain->depth;
+}
+
+static void add_thread(byte_buf *out, unsigned fields, const struct origin *origin)
+{
+	if (!(fields & (SCRIPT_PID | SCRIPT_TID)))
+		return;
+	buf_signed(out, fields & SCRIPT_PID ? origin->pid : origin->tid, 5);
+	if (fields & SCRIPT_PID && fields & SCRIPT_TID) {
+		buf_char(out, '/');
+		const size_t start = out->len;
+		buf_signed(out, origin->tid, 0);
+		buf_fill(out, ' ', 5 - MIN(out->len - start, 5));
+	}
+	buf_char(out, ' ');
+}
+
+static void add_text_heading(struct scribe *scribe, const struct event_style *style,
+			     const struct placed_sample *placed, bool has_stack)
+{
+	const struct sample *sample = placed->sample;
+	byte_buf *out = &scribe->out->buf;
+	if (style->fields & SCRIPT_COMM) {
+		const char *comm = machine_string(&scribe->session->machine, placed->comm);
+		buf_fill(out, ' ', has_stack ? 0 : 16 - strnlen(comm, 16));
+		buf_text(out, comm);
+		buf_char(out, ' ');
+	}
+	add_thread(out, style->fields, &sample->origin);
+	if (style->fields & SCRIPT_CPU) {
+		buf_char(out, '[');
+		buf_decimal(out, (uint32_t)sample->origin.cpu, 3, '0');
+		buf_str(out, "] ");
+	}
+	if (style->fields & SCRIPT_TIME) {
+		const bool in_full = scribe->options->shows_nanoseconds;
+		buf_decimal(out, sample->origin.time / NS_PER_SEC, 5, ' ');
+		buf_char(out, '.');
+		buf_decimal(out, sample->origin.time % NS_PER_SEC / (in_full ? 1 : NS_PER_US),
+			    in_full ? 9 : 6, '0');
+		buf_str(out, ": ");
+	}
+	if (style->fields & SCRIPT_PERIOD) {
+		buf_decimal(out, sample->period, 10, ' ');
+		buf_char(out, ' ');
+	}
+	if (style->fields & SCRIPT_EVENT)
+		buf_add(out, style->label.bytes, style->label.size);
+	if (style->fields & SCRIPT_TRACE) {
+		scribe->scratch.len = 0;
+		tracepoints_print(scribe->session->tracepoints, sample, &scribe->scratch);
+		if (scribe->scratch.len && *vec_last(&scribe->scratch) == '\n')
+			scribe->scratch.len--;
+		buf_text(out, buf_cstr(&scribe->scratch));
+	}
+	if (style->fields & SCRIPT_ADDR)
+		buf_hex(out, sample->address, 16);
+}
+
+static void add_text_sample(struct scribe *scribe, const struct event_style *style,
+			    const struct placed_sample *placed)
+{
+	struct frame_style *frames = &scribe->styles.at[style->frame_style];
+	const struct chain chain = stacks_chain(&scribe->session->stacks, placed->callers);
+	const bool shows_place = style->fields & SCRIPT_IP,
+		   has_stack = shows_place && chain.end != STACK_NONE;
+	byte_buf *out = &scribe->out->buf;
+	add_text_heading(scribe, style, placed, has_stack);
+	const struct frame_text *frame =
+		shows_place ? frame_of(scribe, frames, placed->leaf) : NULL;
+	if (frame && !has_stack) {
+		/* On one line, perf shows the address as the program saw it. */
+		buf_char(out, ' ');
+		buf_hex(out, placed->sample->ip, 16);
+		buf_add(out, frame->text + AFTER_ADDRESS, frame->size - AFTER_ADDRESS);
+		return;
+	}
+	buf_char(out, '\n');
+	if (!frame)
+		return;
+	buf_add(out, frame->text, frame->size);
+	for (size_t i = 0, count = callers_shown(scribe, &chain); i < count; i++) {
+		frame = frame_of(scribe, frames, chain.locations[i]);
+		buf_add(out, frame->text, frame->size);
+	}
+	buf_char(out, '\n');
+}
+
+static void add_json_fields(struct scribe *scribe, struct json *json, const struct sample *sample)
+{
+	const trace_field_vec *fields =
+		tracepoints_fields(scribe->session->tracepoints, sample->event);
+	json_open(json, "fields", '{');
+	vec_each(field, fields) {
+		struct cursor bytes = trace_field_bytes(field, sample->raw);
+		if (field->kind == FIELD_SIGNED) {
+			json_signed(json, field->name,
+				    (int64_t)trace_field_number(field, sample->raw));
+		} else if (field->kind == FIELD_UNSIGNED) {
+			json_unsigned(json, field->name, trace_field_number(field, sample->raw));
+		} else if (field->kind == FIELD_TEXT) {
+			AUTO(heap) char *text = cursor_copy_text(bytes);
+			json_string(json, field->name, text);
+		} else {
+			json_open(json, field->name, '[');
+			while (cursor_left(&bytes))
+				json_unsigned(json, NULL, cursor_u8(&bytes));
+			json_close(json, ']');
+		}
+	}
+	json_close(json, '}');
+}
+
+static void add_json_stack(struct scribe *scribe, struct json *json, struct frame_style *frames,
+			   const struct placed_sample *placed)
+{
+	const struct chain chain = stacks_chain(&scribe->session->stacks, placed->callers);
+	json_open(json, "stack", '[');
+	for (size_t i = 0, count = 1 + callers_shown(scribe, &chain); i < count; i++) {
+		const struct frame_text *frame =
+			frame_of(scribe, frames, i ? chain.locations[i - 1] : placed->leaf);
+		json_key(json, NULL);
+		buf_add(json->out, frame->text, frame->size);
+	}
+	json_close(json, ']');
+	if (chain.end <= STACK_LAST_STORED)
+		json_bool(json, "truncated", chain.end != STACK_WHOLE);
+}
+
+static void add_json_sample(struct scribe *scribe, const struct event_style *style,
+			    const struct placed_sample *placed)
+{
+	const struct sample *sample = placed->sample;
+	struct json json = json_document(&scribe->out->buf);
+	if (style->fields & SCRIPT_COMM)
+		json_string(&json, "comm", machine_string(&scribe->session->machine, placed->comm));
+	if (style->fields & SCRIPT_PID)
+		json_signed(&json, "pid", sample->origin.pid);
+	if (style->fields & SCRIPT_TID)
+		json_signed(&json, "tid", sample->origin.tid);
+	if (style->fields & SCRIPT_CPU)
+		json_signed(&json, "cpu", sample->origin.cpu);
+	if (style->fields & SCRIPT_TIME)
+		json_unsigned(&json, "time", sample->origin.time);
+	if (style->fields & SCRIPT_EVENT)
+		json_string(&json, "event", sample->event->name);
+	if (style->fields & SCRIPT_PERIOD)
+		json_unsigned(&json, "period", sample->period);
+	if (style->fields & SCRIPT_ADDR)
+		json_address(&json, "addr", sample->address);
+	if (style->fields & SCRIPT_TRACE)
+		add_json_fields(scribe, &json, sample);
+	if (style->fields & SCRIPT_IP)
+		json_address(&json, "ip", sample->ip);
+	if (style->fields & PLACE_FIELDS)
+		add_json_stack(scribe, &json, &scribe->styles.at[style->frame_style], placed);
+	buf_str(json.out, "}\n");
+}
+
+static void on_sample(struct sample_handler *handler, const struct placed_sample *placed)
+{
+	struct scribe *scribe = container_of(handler, struct scribe, handler);
+	const struct event *event = placed->sample->event;
+	const struct filter *filter = scribe->session->options->filter;
+	vec_cover(&scribe->events, event->index);
+	struct event_style *style = &scribe->events.at[event->index];
+	if (!style->is_ready)
+		prepare_event(scribe, event, style);
+	if (!style->is_shown ||
+	    (filter && filter_has_functions(filter) &&
+	     !frame_of(scribe, &scribe->styles.at[style->frame_style], placed->leaf)
+		      ->passes_filter))
+		return;
+	(scribe->options->is_json ? add_json_sample : add_text_sample)(scribe, style, placed);
+	sink_step(scribe->out);
+}
+
+static struct error *on_pause(struct sample_handler *handler)
+{
+	struct sink *out = container_of(handler, struct scribe, handler)->out;
+	sink_flush(out);
+	return out->failure ? error_system(out->failure, "cannot write the output") : NULL;
+}
+
+struct error *write_script(struct session *session, const struct script_options *options,
+			   struct sink *out)
+{
+	struct scribe scribe = { .handler = { on_sample, on_pause },
+				 .session = session,
+				 .options = options,
+				 .out = out };
+	struct error *error = session_run(session, &scribe.handler);
+	bool has_event = !options->event;
+	vec_each(event, &session->recording->events)
+		has_event = has_event || event_name_matches(options->event, (*event)->name);
+	if (!error && !has_event)
+		error = error_hint(error_new("the recording has no event '%s'", options->event),
+				   "`tprof report --header-only` lists its events");
+	vec_each(style, &scribe.styles)
+		vec_free(&style->frames);
+	vec_free(&scribe.styles);
+	vec_free(&scribe.events);
+	idmap_cleanup(&scribe.name_by_symbol);
+	pool_cleanup(&scribe.names);
+	arena_cleanup(&scribe.texts);
+	vec_free(&scribe.scratch);
+	return error;
+}

@@ -1,0 +1,39 @@
+/* Tracepoint samples, decoded by libtraceevent from the formats that the recording carries. */
+#pragma once
+
+#include "perfdata/record.h"
+
+struct tracepoints;
+
+/* Borrows `recording`. A format is parsed when it is first needed. */
+struct tracepoints *tracepoints_create(const struct recording *recording);
+void tracepoints_destroy(struct tracepoints *tracepoints);
+DEFINE_AUTO(tracepoints, struct tracepoints, tracepoints_destroy)
+
+/* Lets formats that print a function's name do so. Embed it; `name_at` may return NULL. */
+struct kernel_namer {
+	const char *(*name_at)(struct kernel_namer *namer, uint64_t address, uint64_t *start);
+};
+void tracepoints_use_namer(struct tracepoints *tracepoints, struct kernel_namer *namer);
+
+/* Appends the sample as the kernel would print it. Nothing when the recording lacks its format. */
+void tracepoints_print(struct tracepoints *tracepoints, const struct sample *sample, byte_buf *out);
+
+enum field_kind { FIELD_UNSIGNED, FIELD_SIGNED, FIELD_TEXT, FIELD_BYTES };
+
+struct trace_field {
+	const char *name;
+	enum field_kind kind;
+	uint32_t offset, size;
+	bool is_dynamic, is_relative;
+};
+typedef VEC(struct trace_field) trace_field_vec;
+
+/* The event's own fields, without the common ones. Empty when its format is missing. */
+const trace_field_vec *tracepoints_fields(struct tracepoints *tracepoints,
+					  const struct event *event);
+const struct trace_field *tracepoints_field(struct tracepoints *tracepoints,
+					    const struct event *event, const char *name);
+struct cursor trace_field_bytes(const struct trace_field *field, struct cursor raw);
+/* Signed fields are extended to 64 bits. A NULL field reads as 0. */
+uint64_t trace_field_number(const struct trace_field *field, struct cursor raw);

@@ -1,0 +1,349 @@
+#include "profile/session.h"
+
+#include "profile/quality.h"
+#include "unwind/unwinder.h"
+
+/* A sample that waits for its batch to be unwound. */
+struct pending {
+	struct sample sample;
+	uint32_t comm;
+	struct space *user, *kernel;
+	bool may_be_in_exec;
+	size_t worker, chain_start, chain_end;
+};
+
+/* Kept apart, so that workers do not share a cache line. */
+struct worker_chains {
+	u64_vec entries;
+	char padding[104];
+};
+
+struct pass {
+	struct record_handler records;
+	struct loop unwinding;
+	struct session *session;
+	struct sample_handler *handler;
+	struct unwinder *unwinder;
+	VEC(struct pending) batch;
+	struct worker_chains *chains;
+	byte_buf joined_chain;
+	struct idmap counter_by_id;
+	u64_vec last_counts;
+	uint32_t no_callers;
+	uint64_t strays, throttles;
+};
+
+enum { SAMPLES_PER_JOB = 32 };
+
+static const char *name_kernel_address(struct kernel_namer *namer, uint64_t address,
+				       uint64_t *start)
+{
+	struct session *session = container_of(namer, struct session, kernel_namer);
+	const struct mapping *mapping = space_find(session->machine.kernel, address);
+	struct resolution found;
+	resolver_find(session->resolver,
+		      session->machine.binaries
+			      .at[mapping ? mapping->binary : session->machine.kernel_binary],
+		      address, &found);
+	*start = address - found.offset;
+	return found.symbol;
+}
+
+struct error *session_open(const char *path, const struct session_options *options,
+			   struct session **result)
+{
+	struct reader *reader;
+	TRY(reader_open(path, options->progress, &reader));
+	struct session *session = *result = NEW(struct session);
+	session->options = options;
+	session->reader = reader;
+	session->recording = reader_recording(reader);
+	machine_init(&session->machine);
+	session->resolver =
+		resolver_create(session->recording, &session->machine, &options->symbols);
+	session->tracepoints = tracepoints_create(session->recording);
+	session->kernel_namer.name_at = name_kernel_address;
+	tracepoints_use_namer(session->tracepoints, &session->kernel_namer);
+	session->stacks.keeps_unmapped = options->keeps_unmapped_callers;
+	session->team = team_create(options->threads);
+	session->sampled.start = UINT64_MAX;
+	return NULL;
+}
+
+void session_close(struct session *session)
+{
+	team_destroy(session->team);
+	stacks_cleanup(&session->stacks);
+	tracepoints_destroy(session->tracepoints);
+	resolver_destroy(session->resolver);
+	machine_cleanup(&session->machine);
+	reader_close(session->reader);
+	vec_free(&session->totals);
+	notes_cleanup(&session->notes);
+	free(session);
+}
+
+static struct event_totals *totals_of(struct session *session, const struct event *event)
+{
+	vec_cover(&session->totals, event->index);
+	return &session->totals.at[event->index];
+}
+
+uint64_t session_lost(const struct session *session, const struct event *event)
+{
+	/* Recent recorders count again, for each event, what the rings reported as they went. */
+	bool has_exact_counts = false;
+	vec_each(totals, &session->totals)
+		has_exact_counts |= totals->lost_samples > 0;
+	if (event->index >= session->totals.len)
+		return 0;
+	return has_exact_counts ? session->totals.at[event->index].lost_samples
+				: session->totals.at[event->index].lost_in_ring;
+}
+
+static void deliver(struct pass *pass, const struct sample *sample, uint32_t comm,
+		    const struct address_spaces *spaces, struct cursor chain, bool is_unwound)
+{
+	struct stacks *stacks = &pass->session->stacks;
+	const bool has_chain = !pass->session->options->skips_callers &&
+			       (is_unwound || event_has(sample->event, PERF_SAMPLE_CALLCHAIN));
+	const struct placed_sample placed = { sample, comm, stacks_add_leaf(stacks, spaces, sample),
+					      has_chain ? stacks_add_callers(stacks, spaces, sample,
+									     chain, is_unwound)
+							: pass->no_callers };
+	pass->handler->sample(pass->handler, &placed);
+}
+
+static bool is_marked(const struct pass *pass, const struct sample *sample)
+{
+	return pass->session->recording->extras[EXTRA_UNWOUND].len &&
+	       event_has(sample->event, PERF_SAMPLE_CALLCHAIN);
+}
+
+/* simpleperf unwinds as it records, and leaves the emptied fields in place. */
+static bool needs_unwinding(const struct pass *pass, const struct sample *sample)
+{
+	if (pass->session->options->skips_callers || !event_needs_unwinding(sample->event))
+		return false;
+	for (struct cursor in = sample->chain; !sample->has_stack && cursor_left(&in);)
+		if (cursor_u64(&in) == PERF_CONTEXT_USER)
+			return false;
+	return true;
+}
+
+static void unwind_some(struct loop *loop, size_t job, size_t worker)
+{
+	struct pass *pass = container_of(loop, struct pass, unwinding);
+	u64_vec *entries = &pass->chains[worker].entries;
+	for (size_t i = job * SAMPLES_PER_JOB;
+	     i < MIN(pass->batch.len, (job + 1) * SAMPLES_PER_JOB); i++) {
+		struct pending *pending = &pass->batch.at[i];
+		if (!needs_unwinding(pass, &pending->sample))
+			continue;
+		pending->worker = worker;
+		pending->chain_start = entries->len;
+		unwind_sample(pass->unwinder, worker, &pending->sample, pending->user,
+			      pending->may_be_in_exec, entries);
+		pending->chain_end = entries->len;
+	}
+}
+
+static void drop_batch(struct pass *pass)
+{
+	vec_each(pending, &pass->batch) {
+		space_release(pending->user);
+		space_release(pending->kernel);
+	}
+	pass->batch.len = 0;
+	for (size_t i = 0; i < team_size(pass->session->team); i++)
+		pass->chains[i].entries.len = 0;
+}
+
+static void finish_batch(struct pass *pass)
+{
+	if (!pass->batch.len)
+		return;
+	team_run(pass->session->team, &pass->unwinding,
+		 (pass->batch.len + SAMPLES_PER_JOB - 1) / SAMPLES_PER_JOB);
+	vec_each(pending, &pass->batch) {
+		const struct address_spaces spaces = { pending->user, pending->kernel,
+						       pass->session->machine.kernel_binary };
+		const bool was_unwound = needs_unwinding(pass, &pending->sample);
+		const size_t size = 8 * (pending->chain_end - pending->chain_start);
+		const struct cursor unwound = cursor_over(
+			size ? pass->chains[pending->worker].entries.at + pending->chain_start
+			     : NULL,
+			size, false);
+		deliver(pass, &pending->sample, pending->comm, &spaces,
+			was_unwound ? unwound : pending->sample.chain,
+			was_unwound || is_marked(pass, &pending->sample));
+	}
+	drop_batch(pass);
+}
+
+static void take_sample(struct pass *pass, const struct sample *sample)
+{
+	struct session *session = pass->session;
+	struct machine *machine = &session->machine;
+	const struct filter *filter = session->options->filter;
+	session->sample_count++;
+	session->sampled.start = MIN(session->sampled.start, sample->origin.time);
+	session->sampled.end = MAX(session->sampled.end, sample->origin.time);
+	if (filter && !filter_accepts_moment(filter, &sample->origin))
+		return;
+	struct event_totals *totals = totals_of(session, sample->event);
+	totals->samples++;
+	totals->period += sample->period;
+	const struct thread *thread =
+		machine_thread(machine, sample->origin.pid, sample->origin.tid);
+	if (filter &&
+	    !filter_accepts_thread(filter, &sample->origin, machine_string(machine, thread->comm)))
+		return;
+	const struct process *process = machine_process(machine, thread);
+	if (pass->batch.len || needs_unwinding(pass, sample)) {
+		vec_push(&pass->batch, { .sample = *sample,
+					 .comm = thread->comm,
+					 .user = space_hold(process->space),
+					 .kernel = space_hold(machine->kernel),
+					 .may_be_in_exec = process->exec_stage != EXEC_DONE });
+		return;
+	}
+	deliver(pass, sample, thread->comm,
+		&(struct address_spaces){ process->space, machine->kernel, machine->kernel_binary },
+		sample->chain, is_marked(pass, sample));
+}
+
+/* One sample can carry the running totals of a whole group. Each that has grown is a sample of its
+ * event. */
+static void take_counters(struct pass *pass, const struct sample *leader)
+{
+	const struct perf_event_attr *attr = &leader->event->attr;
+	for (size_t i = 0; i < sample_counter_count(leader); i++) {
+		const struct counter_value counter = sample_counter(leader, i);
+		const uint32_t index = idmap_intern(
+			&pass->counter_by_id, counter.id,
+			attr->inherit ? (uint32_t)leader->origin.tid : 0, pass->last_counts.len);
+		vec_cover(&pass->last_counts, index);
+		uint64_t *last = &pass->last_counts.at[index];
+		struct sample member = *leader;
+		member.event = recording_event_by_id(pass->session->recording, counter.id);
+		member.period = counter.value >= *last ? counter.value - *last : counter.value;
+		*last = counter.value;
+		if (member.event && member.period)
+			take_sample(pass, &member);
+	}
+}
+
+static struct error *join_deferred_chain(struct pass *pass, struct sample *sample)
+{
+	const size_t size = cursor_left(&sample->chain);
+	struct cursor tail = cursor_slice(sample->chain, size - 16, 16), user;
+	if (cursor_u64(&tail) != CONTEXT_USER_DEFERRED)
+		return NULL;
+	TRY(reader_deferred_chain(pass->session->reader, cursor_u64(&tail), &user));
+	struct cursor kernel = cursor_slice(sample->chain, 0, size - 16);
+	pass->joined_chain.len = 0;
+	while (cursor_left(&kernel))
+		buf_u64(&pass->joined_chain, cursor_u64(&kernel));
+	buf_u64(&pass->joined_chain, PERF_CONTEXT_USER);
+	while (cursor_left(&user))
+		buf_u64(&pass->joined_chain, cursor_u64(&user));
+	sample->chain = cursor_over(pass->joined_chain.at, pass->joined_chain.len, false);
+	return NULL;
+}
+
+static struct error *on_sample(struct pass *pass, const struct record *record)
+{
+	const struct event *event = record_event(pass->session->recording, record);
+	struct sample sample;
+	if (!event) {
+		pass->strays++;
+		return NULL;
+	}
+	TRY(sample_decode(event, record, &sample));
+	const uint8_t *stored_chain = sample.chain.at;
+	if (cursor_left(&sample.chain) >= 16 && !pass->session->options->skips_callers)
+		TRY(join_deferred_chain(pass, &sample));
+	if (event_has(event, PERF_SAMPLE_READ) && event->attr.read_format & PERF_FORMAT_ID)
+		take_counters(pass, &sample);
+	else
+		take_sample(pass, &sample);
+	/* The next joined chain will take this one's place. */
+	if (sample.chain.at != stored_chain)
+		finish_batch(pass);
+	return NULL;
+}
+
+static struct error *on_record(struct record_handler *handler, const struct record *record)
+{
+	struct pass *pass = container_of(handler, struct pass, records);
+	struct session *session = pass->session;
+	if (record->type == PERF_RECORD_SAMPLE)
+		return on_sample(pass, record);
+	pass->throttles += record->type == PERF_RECORD_THROTTLE;
+	const struct event *event =
+		record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES
+			? record_event(session->recording, record)
+			: NULL;
+	if (event && record->type == PERF_RECORD_LOST)
+		totals_of(session, event)->lost_in_ring += lost_decode(record);
+	else if (event)
+		totals_of(session, event)->lost_samples += lost_decode(record);
+	return machine_apply(&session->machine, record);
+}
+
+static struct error *on_pause(struct record_handler *handler)
+{
+	struct pass *pass = container_of(handler, struct pass, records);
+	finish_batch(pass);
+	return pass->handler->pause ? pass->handler->pause(pass->handler) : NULL;
+}
+
+static void add_notes(const struct pass *pass)
+{
+	struct session *session = pass->session;
+	uint64_t lost = 0;
+	notes_copy(&session->notes, reader_notes(session->reader));
+	vec_each(event, &session->recording->events)
+		lost += session_lost(session, *event);
+	note_lost_samples(&session->notes, lost, session->sample_count);
+	note_throttling(&session->notes, pass->throttles);
+	if (pass->strays)
+		note_add(&session->notes, "unknown-event",
+			 "left out %s sample%s of events that the recording does not describe",
+			 human_count(pass->strays).text, plural(pass->strays));
+	if (!session->sample_count) {
+		note_add(&session->notes, "no-samples", "%s has no samples",
+			 reader_name(session->reader));
+		note_hint(&session->notes, "the command may have been too short or mostly asleep; "
+					   "record for longer, or more often with -F");
+	}
+}
+
+struct error *session_run(struct session *session, struct sample_handler *handler)
+{
+	const size_t workers = team_size(session->team);
+	AUTO(unwinder)
+	struct unwinder *unwinder =
+		unwinder_create(session->recording, &session->machine,
+				finder_code_source(resolver_finder(session->resolver)), workers);
+	AUTO(heap) struct worker_chains *chains = must_calloc(workers, sizeof(*chains));
+	struct pass pass = { .records = { on_record, on_pause },
+			     .unwinding = { unwind_some },
+			     .session = session,
+			     .handler = handler,
+			     .unwinder = unwinder,
+			     .chains = chains,
+			     .no_callers = stacks_add_no_callers(&session->stacks) };
+	struct error *error = reader_run(session->reader, &pass.records);
+	if (!error)
+		add_notes(&pass);
+	drop_batch(&pass);
+	for (size_t i = 0; i < workers; i++)
+		vec_free(&chains[i].entries);
+	vec_free(&pass.batch);
+	vec_free(&pass.joined_chain);
+	idmap_cleanup(&pass.counter_by_id);
+	vec_free(&pass.last_counts);
+	return error;
+}

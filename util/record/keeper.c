@@ -1,0 +1,162 @@
+#include "record/keeper.h"
+
+#include <fcntl.h>
+
+#include "base/person.h"
+#include "record/saver.h"
+#include "record/witness.h"
+
+struct kept_binary {
+	struct witnessed *seen;
+	bool was_hit;
+};
+
+struct keeper {
+	struct code_source source;
+	const struct record_options *options;
+	struct recording *recording;
+	struct machine *machine;
+	struct resolver *resolver;
+	struct writer *writer;
+	struct witness witness;
+	struct saver *saver; /* NULL when nothing is to be cached */
+	VEC(struct kept_binary) binaries;
+	struct idmap kernel_addresses, kernel_symbols;
+};
+
+static struct kept_binary *kept_of(struct keeper *keeper, uint32_t binary)
+{
+	vec_cover(&keeper->binaries, binary);
+	return &keeper->binaries.at[binary];
+}
+
+void keeper_map(struct keeper *keeper, struct mmap_record *mmap, uint64_t time)
+{
+	const enum binary_kind kind = binary_kind_of(mmap);
+	struct witnessed *seen = kind == BINARY_FILE || kind == BINARY_VDSO
+					 ? witness_see(&keeper->witness, mmap, time)
+					 : NULL;
+	if (seen)
+		mmap->identity = seen->identity;
+	const struct binary *binary = machine_map(keeper->machine, mmap);
+	if (binary && seen && !kept_of(keeper, binary->id)->was_hit)
+		kept_of(keeper, binary->id)->seen = seen;
+	if (keeper->options->build_ids == BUILD_IDS_SKIP)
+		mmap->identity.build_id = (struct build_id){ 0 };
+}
+
+static void keep_binary(struct keeper *keeper, const struct binary *binary)
+{
+	struct kept_binary *kept = kept_of(keeper, binary->id);
+	const struct file_identity *identity = &binary->identity;
+	const bool is_vdso = binary->kind == BINARY_VDSO;
+	if (kept->was_hit)
+		return;
+	kept->was_hit = true;
+	if (identity->build_id.size && keeper->options->build_ids != BUILD_IDS_SKIP)
+		recording_add_build_id(keeper->recording,
+				       binary->kind == BINARY_KERNEL		     ? KERNEL_NAME
+				       : is_vdso && is_compat_address(binary->start) ? "[vdso32]"
+										     : binary->path,
+				       identity->build_id, binary_in_kernel(binary));
+	struct elf_file *file = kept->seen ? witnessed_take_file(kept->seen) : NULL;
+	if (!file)
+		return;
+	if (keeper->saver)
+		saver_add(keeper->saver,
+			  &(struct cache_key){ binary->path, identity->build_id, identity->stamp },
+			  is_vdso ? CACHE_VDSO : CACHE_ELF, fcntl(file->fd, F_DUPFD_CLOEXEC, 0));
+	finder_provide(resolver_finder(keeper->resolver), binary, file);
+}
+
+/* The names go into the file, since whoever reads it may not be allowed to see the kernel's
+ * addresses. */
+static void keep_kernel_symbol(struct keeper *keeper, const struct binary *binary, uint64_t address)
+{
+	const struct binary *kernel = keeper->machine->binaries.at[keeper->machine->kernel_binary];
+	struct symbol symbol;
+	if (!idmap_add(&keeper->kernel_addresses, address, 0) || !kernel->start ||
+	    !kernel_names_find(resolver_kernel(keeper->resolver), kernel, binary, address,
+			       &symbol) ||
+	    !idmap_add(&keeper->kernel_symbols, symbol.start, 0))
+		return;
+	AUTO(vec) byte_buf line = { 0 };
+	kernel_symbol_line(&symbol, &line);
+	writer_add_extra(keeper->writer, EXTRA_KERNEL_SYMBOLS, buf_cstr(&line));
+}
+
+struct kept_place keeper_hit(struct keeper *keeper, const struct space *space, bool in_kernel,
+			     uint64_t address)
+{
+	const struct machine *machine = keeper->machine;
+	const struct mapping *mapping = space_find(in_kernel ? machine->kernel : space, address);
+	const struct binary *binary = machine->binaries.at[mapping     ? mapping->binary
+							   : in_kernel ? machine->kernel_binary
+								       : UNKNOWN_BINARY];
+	keep_binary(keeper, binary);
+	if (in_kernel)
+		keep_kernel_symbol(keeper, binary, address);
+	return (struct kept_place){ binary->id, address + (mapping ? mapping->bias : 0) };
+}
+
+static struct elf_file *source_code(struct code_source *source, const struct binary *binary)
+{
+	struct keeper *keeper = container_of(source, struct keeper, source);
+	keep_binary(keeper, binary);
+	return finder_code(resolver_finder(keeper->resolver), binary);
+}
+
+static struct elf_file *source_debug(struct code_source *source, const struct binary *binary)
+{
+	return finder_debug(resolver_finder(container_of(source, struct keeper, source)->resolver),
+			    binary);
+}
+
+struct code_source *keeper_code_source(struct keeper *keeper)
+{
+	return &keeper->source;
+}
+
+struct keeper *keeper_create(const struct record_options *options, struct recording *recording,
+			     struct machine *machine, struct resolver *resolver,
+			     struct writer *writer)
+{
+	struct keeper *keeper = NEW(struct keeper);
+	*keeper = (struct keeper){ .source = { source_code, source_debug },
+				   .options = options,
+				   .recording = recording,
+				   .machine = machine,
+				   .resolver = resolver,
+				   .writer = writer };
+	witness_init(&keeper->witness, recording);
+	if (options->build_ids == BUILD_IDS_CACHE && options->symbols.cache)
+		keeper->saver = saver_create(options->symbols.cache);
+	return keeper;
+}
+
+void keeper_finish(struct keeper *keeper, note_vec *notes)
+{
+	const struct person person = person_current();
+	const size_t earlier_notes = notes->len;
+	if (!keeper->saver)
+		return;
+	saver_finish(TAKE(keeper->saver), notes);
+	person_adopt_for_files(&person);
+	struct error *error = kernel_names_save(resolver_kernel(keeper->resolver));
+	person_leave(&person);
+	if (error && notes->len == earlier_notes)
+		note_from_error(notes, "cache", error);
+	else
+		error_free(error);
+}
+
+void keeper_destroy(struct keeper *keeper)
+{
+	AUTO(notes) note_vec unread = { 0 };
+	keeper_finish(keeper, &unread);
+	witness_cleanup(&keeper->witness);
+	vec_free(&keeper->binaries);
+	idmap_cleanup(&keeper->kernel_addresses);
+	idmap_cleanup(&keeper->kernel_symbols);
+	free(keeper);
+}

@@ -1,0 +1,184 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+
+#include "events/live.h"
+#include "events/synthesize.h"
+#include "events/workload.h"
+#include "record/control.h"
+#include "record/pipeline.h"
+#include "record/plan.h"
+
+/* How often the rings are emptied when they do not fill. */
+#define TICK_NS (20 * NS_PER_MS)
+
+struct recorder {
+	const struct record_options *options;
+	struct target target;
+	struct access access;
+	struct signal_watch signals;
+	struct workload workload;
+	struct control control;
+	struct output_file file;
+	struct live *live;
+	struct capture *capture;
+	struct pipeline *pipeline;
+	uint64_t enable_at_ns, stop_at_ns; /* UINT64_MAX is never */
+};
+
+void recorder_destroy(struct recorder *recorder)
+{
+	workload_cleanup(&recorder->workload);
+	pipeline_cleanup(&recorder->pipeline);
+	capture_cleanup(&recorder->capture);
+	live_cleanup(&recorder->live);
+	output_file_cleanup(&recorder->file);
+	control_cleanup(&recorder->control);
+	signal_watch_cleanup(&recorder->signals);
+	free(recorder);
+}
+
+static void describe_running_code(struct recorder *recorder)
+{
+	const struct recording *captured = live_recording(recorder->live);
+	byte_buf records = { 0 };
+	const struct synthesis job = {
+		&records, &(*vec_last(&captured->events))->attr, { 0 }, true
+	};
+	AUTO(vec) int_vec pids = { 0 };
+	bool samples_kernel = false;
+	vec_each(event, &captured->events)
+		samples_kernel |= !(*event)->attr.exclude_kernel;
+	if (samples_kernel)
+		synthesize_kernel(&job);
+	if (target_is_whole_cpus(&recorder->target))
+		synthesize_all_processes(&job);
+	target_processes(&recorder->target, &pids);
+	vec_each(pid, &pids)
+		synthesize_process(&job, *pid);
+	round_encode(&records);
+	live_push(recorder->live, &records);
+}
+
+struct error *recorder_prepare(const struct record_options *options, note_vec *notes,
+			       struct recorder **result)
+{
+	AUTO(recorder) struct recorder *recorder = NEW(struct recorder);
+	*recorder = (struct recorder){ .options = options,
+				       .target = options->target,
+				       .signals.fd = -1,
+				       .workload = NO_WORKLOAD,
+				       .control = NO_CONTROL,
+				       .file = NO_OUTPUT_FILE,
+				       .live = live_create() };
+	TRY(target_check(&recorder->target));
+	TRY(signal_watch_start(&recorder->signals));
+	if (options->command)
+		TRY(workload_prepare(&recorder->workload, options->command, &recorder->signals,
+				     streq(options->output, "-")));
+	recorder->target.command_pid = recorder->workload.pid;
+	/* From here on, nothing that tprof changes about itself reaches the command. */
+	raise_file_limit();
+	access_read(&recorder->access);
+	if (options->control)
+		TRY(control_open(&recorder->control, options->control));
+	TRY(output_file_open(&recorder->file, options->output));
+	TRY(plan_capture(options, &recorder->target, &recorder->access,
+			 live_recording(recorder->live), notes, &recorder->capture));
+	TRY(pipeline_create(options, live_recording(recorder->live), &recorder->file,
+			    target_is_attached(&recorder->target) ? 0 : recorder->workload.pid,
+			    &recorder->pipeline));
+	describe_running_code(recorder);
+	*result = TAKE(recorder);
+	return NULL;
+}
+
+static struct error *start(struct recorder *recorder, int *status)
+{
+	const struct record_options *options = recorder->options;
+	if (options->delay_ms == 0 && !target_is_command(&recorder->target))
+		capture_switch(recorder->capture, NULL, true);
+	struct error *error = options->command ? workload_release(&recorder->workload) : NULL;
+	if (error) {
+		*status = recorder->workload.status;
+		return error;
+	}
+	const uint64_t first_sample_ns =
+		monotonic_ns() + (uint64_t)MAX(options->delay_ms, 0) * NS_PER_MS;
+	recorder->enable_at_ns = options->delay_ms > 0 ? first_sample_ns : UINT64_MAX;
+	recorder->stop_at_ns =
+		options->duration_ns ? first_sample_ns + options->duration_ns : UINT64_MAX;
+	return output_file_publish(&recorder->file);
+}
+
+enum ending { STILL_RUNNING, COMMAND_ENDED, TOLD_TO_STOP, WRITING_FAILED };
+
+static enum ending take_turn(struct recorder *recorder, pollfd_vec *fds, note_vec *notes)
+{
+	const uint64_t before = monotonic_ns(),
+		       deadline = MIN(recorder->enable_at_ns, recorder->stop_at_ns);
+	const uint64_t patience = deadline > before ? MIN(deadline - before, TICK_NS) : 0;
+	fds->at[0].fd = recorder->control.commands;
+	ppoll(fds->at, fds->len, &(struct timespec){ .tv_nsec = (long)patience }, NULL);
+
+	const int request = fds->at[1].revents ? workload_handle_signals(&recorder->workload,
+									 &recorder->signals)
+					       : 0;
+	const bool is_attached = target_is_attached(&recorder->target);
+	if (recorder->options->command && !recorder->workload.pid)
+		return COMMAND_ENDED;
+	if (recorder->workload.kill_at_ns && monotonic_ns() >= recorder->workload.kill_at_ns)
+		return COMMAND_ENDED;
+	if (fds->at[0].revents && control_serve(&recorder->control, recorder->capture, notes))
+		return TOLD_TO_STOP;
+	const uint64_t now = monotonic_ns();
+	if ((request && !recorder->options->command) || now >= recorder->stop_at_ns ||
+	    (is_attached && !target_is_alive(&recorder->target)))
+		return TOLD_TO_STOP;
+	if (now >= recorder->enable_at_ns) {
+		capture_switch(recorder->capture, NULL, true);
+		recorder->enable_at_ns = UINT64_MAX;
+	}
+	live_drain(recorder->live, recorder->capture);
+	return live_has_failed(recorder->live) ? WRITING_FAILED : STILL_RUNNING;
+}
+
+static enum ending run_to_end(struct recorder *recorder, note_vec *notes)
+{
+	AUTO(vec) pollfd_vec fds = { 0 };
+	enum ending ending = STILL_RUNNING;
+	vec_push(&fds, { .events = POLLIN });
+	vec_push(&fds, { .fd = recorder->signals.fd, .events = POLLIN });
+	capture_add_poll_fds(recorder->capture, &fds);
+	while (ending == STILL_RUNNING)
+		ending = take_turn(recorder, &fds, notes);
+	capture_switch(recorder->capture, NULL, false);
+	return ending;
+}
+
+struct error *recorder_run(struct recorder *recorder, struct record_summary *summary, int *status)
+{
+	*status = STATUS_TPROF_FAILED;
+	TRY(live_start(recorder->live, pipeline_handler(recorder->pipeline)));
+	struct error *error = start(recorder, status);
+	if (error) {
+		error_free(live_finish(recorder->live, recorder->capture));
+		return error;
+	}
+	const enum ending ending = run_to_end(recorder, &summary->notes);
+	/* When only the recording has failed, the command's own work is still worth finishing. */
+	if (ending == TOLD_TO_STOP || target_is_attached(&recorder->target))
+		workload_terminate(&recorder->workload);
+	error = live_finish(recorder->live, recorder->capture);
+	error = error ? error : pipeline_finish(recorder->pipeline, recorder->capture, summary);
+	capture_cleanup(&recorder->capture);
+	workload_wait(&recorder->workload, &recorder->signals);
+	if (error && error->code == EPIPE)
+		return error_hint(error, "whatever read the pipe has ended");
+	if (error)
+		return error_hint(error_context(error, "%s", recorder->options->output),
+				  "what was written before that can still be reported; make room, "
+				  "or choose another place with -o");
+	*status = ending == COMMAND_ENDED ? recorder->workload.status : 0;
+	return NULL;
+}
