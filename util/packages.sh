@@ -20,7 +20,7 @@ libxxhash-dev   xxhash.h
 libsmartcols-dev libsmartcols/libsmartcols.h
 '
 test_needs='bats libcmocka-dev jq linux-perf python3 g++ lld mold libc6-dbg util-linux procps
-clang clang-format clang-tidy libclang-rt-dev shellcheck hyperfine time'
+clang clang-format clang-tidy libclang-rt-dev shellcheck pyflakes3 zstd time libdevel-nytprof-perl'
 x86_test_needs='libc6-dev-i386 lib32gcc-12-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
 
 has() {
@@ -45,6 +45,7 @@ check() {
 install() {
 	wanted="$(echo "$build_needs" | cut -d' ' -f1) $test_needs"
 	[ "$(uname -m)" != x86_64 ] || wanted="$wanted $x86_test_needs"
+	command -v npm >/dev/null || wanted="$wanted npm"
 	ls /usr/src/linux-source-*.tar.* >/dev/null 2>&1 || wanted="$wanted linux-source"
 	set --
 	for package in $wanted; do
@@ -57,9 +58,17 @@ install() {
 	$as_root DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
 }
 
+# The real consumers of tprof's output, for the tests. Without them those tests are skipped.
+install_node_packages() {
+	web=$(dirname "$0")/../tests/web
+	cmp -s "$web/package.json" "$web/node_modules/.installed" && return
+	npm install --prefix "$web" --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error &&
+		cp "$web/package.json" "$web/node_modules/.installed" || echo "note: the tests that need npm packages will be skipped" >&2
+}
+
 : "${CC:=cc}"
 case ${1:-} in
 check) check ;;
-install) install ;;
+install) install && install_node_packages ;;
 *) echo "usage: $0 check|install" >&2 && exit 2 ;;
 esac

@@ -14,6 +14,15 @@ struct cpu_ring {
 	struct ring *ring;
 };
 
+/*
+ * A process that forks while an event is being switched can miss the change, and pass that on.
+ * So each switch is made once more a little later, and samples from while it was off are dropped.
+ */
+struct switch_state {
+	bool is_on;
+	uint64_t off_ns, on_ns, repeat_at_ns;
+};
+
 struct capture {
 	const struct target *target;
 	const struct access *access;
@@ -23,6 +32,7 @@ struct capture {
 	size_t ring_size;
 	opened_counter_vec counters;
 	uint32_t tracker;
+	VEC(struct switch_state) switches; /* by event */
 	/* A thread that starts while we attach can both inherit an event and be given it. */
 	struct idmap source_by_thread;
 };
@@ -54,6 +64,7 @@ void capture_destroy(struct capture *capture)
 	opened_counters_cleanup(&capture->counters);
 	close_rings(capture);
 	vec_free(&capture->online);
+	vec_free(&capture->switches);
 	idmap_cleanup(&capture->source_by_thread);
 	free(capture);
 }
@@ -125,7 +136,7 @@ void capture_prepare_attr(const struct target *target, struct perf_event_attr *a
 
 /* Any thread of a process can map code, on any CPU, whichever of them are sampled. */
 static struct error *open_tracker(struct capture *capture, event_spec_vec *specs,
-				  bool follows_mappings)
+				  enum following following)
 {
 	const struct target *sampled = capture->target;
 	struct target whole = { .all_cpus = target_is_whole_cpus(sampled),
@@ -141,7 +152,8 @@ static struct error *open_tracker(struct capture *capture, event_spec_vec *specs
 	capture->tracker = (uint32_t)specs->len - 1;
 	capture_prepare_attr(&whole, attr);
 	attr->comm = attr->comm_exec = attr->task = true;
-	attr->mmap = attr->mmap2 = attr->build_id = follows_mappings;
+	attr->mmap = attr->mmap2 = attr->build_id = following != FOLLOW_TASKS;
+	attr->mmap_data = following == FOLLOW_ALL_MAPPINGS;
 	attr->disabled = true;
 	attr->enable_on_exec = target_is_command(&whole);
 	TRY(opener_negotiate(vec_last(specs), &whole, capture->access, &(bool){ false }));
@@ -162,7 +174,7 @@ static struct error *describe_events(const event_spec_vec *specs, struct recordi
 	return tracepoints.len ? tracefs_describe(&tracepoints, &recording->tracing_data) : NULL;
 }
 
-struct error *capture_open(struct capture *capture, event_spec_vec *specs, bool follows_mappings,
+struct error *capture_open(struct capture *capture, event_spec_vec *specs, enum following following,
 			   struct recording *recording)
 {
 	const struct target *target = capture->target;
@@ -170,8 +182,9 @@ struct error *capture_open(struct capture *capture, event_spec_vec *specs, bool 
 	TRY(opener_open(specs, 0, specs->len, target,
 			target->cpus.len ? &target->cpus : &capture->online, capture->access,
 			&capture->counters));
-	TRY(open_tracker(capture, specs, follows_mappings));
+	TRY(open_tracker(capture, specs, following));
 	TRY(describe_events(specs, recording));
+	vec_cover(&capture->switches, specs->len);
 	vec_each(opened, &capture->counters) {
 		uint64_t id = 0;
 		int code = counter_write_to(opened->counter, capture->by_cpu.at[opened->cpu].ring);
@@ -188,18 +201,50 @@ struct error *capture_open(struct capture *capture, event_spec_vec *specs, bool 
 	return NULL;
 }
 
+static void apply_switch(const struct capture *capture, uint32_t event)
+{
+	vec_each(opened, &capture->counters)
+		if (opened->event == event)
+			counter_switch(opened->counter, capture->switches.at[event].is_on);
+}
+
 bool capture_switch(struct capture *capture, const char *name, bool on)
 {
+	const uint64_t now = monotonic_ns();
 	bool found = false;
-	vec_each(opened, &capture->counters) {
-		const struct event *event = capture->recording->events.at[opened->event];
-		if (opened->event == capture->tracker ||
-		    (name ? !streq(name, event->name) : event->leader != event->index))
+	for (uint32_t i = 0; i < capture->tracker; i++) {
+		const struct event *event = capture->recording->events.at[i];
+		struct switch_state *state = &capture->switches.at[i];
+		if (name ? !streq(name, event->name) : event->leader != i)
 			continue;
-		counter_switch(opened->counter, on);
+		if (!on && state->on_ns != UINT64_MAX)
+			state->off_ns = now;
+		state->on_ns = on ? MIN(state->on_ns, now) : UINT64_MAX;
+		state->is_on = on;
+		state->repeat_at_ns = now + 5 * NS_PER_MS;
+		apply_switch(capture, i);
 		found = true;
 	}
 	return found;
+}
+
+static void repeat_switches(struct capture *capture)
+{
+	for (uint32_t i = 0; i < capture->tracker; i++) {
+		struct switch_state *state = &capture->switches.at[i];
+		if (state->repeat_at_ns && monotonic_ns() >= state->repeat_at_ns) {
+			apply_switch(capture, i);
+			state->repeat_at_ns = 0;
+		}
+	}
+}
+
+static bool was_switched_off(const struct capture *capture, const struct event *event,
+			     const struct record *record)
+{
+	const struct switch_state *state = &capture->switches.at[event->leader];
+	const uint64_t time = state->off_ns ? record_time(capture->recording, record) : 0;
+	return time > state->off_ns && time < state->on_ns;
 }
 
 void capture_add_poll_fds(const struct capture *capture, pollfd_vec *fds)
@@ -240,6 +285,8 @@ static void move_record(struct capture *capture, const uint8_t *bytes, const str
 					    ? record_event(capture->recording, record)
 					    : NULL;
 	struct sample sample;
+	if (event && was_switched_off(capture, event, record))
+		return;
 	if (event && (may_repeat || event_has(event, PERF_SAMPLE_STACK_USER))) {
 		if (!error_discard(sample_decode(event, record, &sample)) &&
 		    !(may_repeat && is_duplicate(capture, record, &sample.origin)))
@@ -255,6 +302,7 @@ static void move_record(struct capture *capture, const uint8_t *bytes, const str
 bool capture_drain(struct capture *capture, byte_buf *out)
 {
 	bool mapped_code = false;
+	repeat_switches(capture);
 	vec_each(cpu, &capture->by_cpu) {
 		if (!cpu->ring || !ring_begin(cpu->ring))
 			continue;

@@ -15,6 +15,8 @@ void capture_destroy(struct capture *capture);
 DEFINE_AUTO(capture, struct capture, capture_destroy)
 size_t capture_ring_size(const struct capture *capture);
 
+enum following { FOLLOW_TASKS, FOLLOW_CODE, FOLLOW_ALL_MAPPINGS };
+
 /* Gives an attribute the fields that every captured event has. */
 void capture_prepare_attr(const struct target *target, struct perf_event_attr *attr);
 /*
@@ -22,7 +24,7 @@ void capture_prepare_attr(const struct target *target, struct perf_event_attr *a
  * mappings from now on. Adds them all to `recording`, which must outlive the capture.
  */
 MUST_USE struct error *capture_open(struct capture *capture, event_spec_vec *specs,
-				    bool follows_mappings, struct recording *recording);
+				    enum following following, struct recording *recording);
 /* Switches all the caller's events, or those with this name. False when there is no such event. */
 bool capture_switch(struct capture *capture, const char *name, bool on);
 

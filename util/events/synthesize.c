@@ -59,18 +59,20 @@ void synthesize_kernel(const struct synthesis *job)
 }
 
 /* A line reads "start-end rwxp offset major:minor inode path". */
-static void synthesize_mappings(const struct synthesis *job, int pid, const char *maps_of)
+static void synthesize_mappings(const struct synthesis *job, int pid, char *maps)
 {
-	AUTO(heap) char *maps = must_strdup(maps_of);
 	for (char *rest = maps, *line, *end; (line = strsep(&rest, "\n"));) {
 		struct mmap_record mmap = { .pid = pid,
 					    .tid = pid,
 					    .start = strtoull(next_word(&line), &end, 16) };
 		const char *permissions = next_word(&line);
-		if (*end != '-' || strlen(permissions) != 4 || permissions[2] != 'x')
+		if (*end != '-' || strlen(permissions) != 4 ||
+		    (permissions[2] != 'x' && !job->attr->mmap_data))
 			continue;
 		mmap.size = strtoull(end + 1, NULL, 16) - mmap.start;
-		mmap.protection = PROT_EXEC | (permissions[0] == 'r' ? PROT_READ : 0) |
+		mmap.is_data = permissions[2] != 'x';
+		mmap.protection = (mmap.is_data ? 0 : PROT_EXEC) |
+				  (permissions[0] == 'r' ? PROT_READ : 0) |
 				  (permissions[1] == 'w' ? PROT_WRITE : 0);
 		mmap.flags = permissions[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
 		mmap.file_offset = strtoull(next_word(&line), NULL, 16);
@@ -86,7 +88,7 @@ static void synthesize_mappings(const struct synthesis *job, int pid, const char
 void synthesize_process(const struct synthesis *job, int pid)
 {
 	AUTO(vec) int_vec tids = { 0 };
-	bool needs_mappings = job->with_mappings;
+	bool needs_mappings = job->attr->mmap;
 	threads_of_process(pid, &tids);
 	vec_each(tid, &tids) {
 		AUTO(heap) char *name = read_text("/proc/%d/task/%d/comm", pid, *tid);

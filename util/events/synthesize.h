@@ -5,9 +5,8 @@
 
 struct synthesis {
 	byte_buf *out;
-	const struct perf_event_attr *attr;
-	struct origin origin; /* for every record */
-	bool with_mappings;
+	const struct perf_event_attr *attr; /* it also says which mappings are wanted */
+	struct origin origin;		    /* for every record */
 };
 
 /* The kernel's code and modules, unless their addresses are hidden. */

@@ -46,5 +46,7 @@ void workload_cleanup(struct workload *workload);
 /* Reaps the child and passes signals on to it. Returns a signal that asks tprof itself to stop, or
  * 0. */
 int workload_handle_signals(struct workload *workload, const struct signal_watch *signals);
+/* What it and the children that it waited for used, once it has ended. */
+uint64_t workload_cpu_ns(const struct workload *workload, bool with_kernel);
 /* Handles signals until it has ended. */
 void workload_wait(struct workload *workload, const struct signal_watch *signals);

@@ -34,9 +34,9 @@ void note_cut_stacks(note_vec *notes, double percent, const char *binary, enum s
 				    "build it with -fasynchronous-unwind-tables or "
 				    "-fno-omit-frame-pointer" },
 		[STACK_TOO_DEEP] = { "they are deeper than the part of the stack that was copied",
-				     "`tprof record --call-graph unwind,65528` copies the most "
-				     "that the kernel allows; with frame pointers, --call-graph fp "
-				     "needs no copy" },
+				     "`tprof record` copies up to 62 KB, near the kernel's limit; "
+				     "for more, build with frame pointers and use --call-graph "
+				     "fp" },
 		[STACK_UNREADABLE] = { "the kernel could not copy the rest of the stack, or it "
 				       "holds no return address",
 				       NULL },

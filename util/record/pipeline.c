@@ -77,8 +77,9 @@ static struct error *on_sideband(struct pipeline *pipeline, const struct record 
 static struct error *reread_process(struct pipeline *pipeline, const struct origin *origin)
 {
 	AUTO(vec) byte_buf records = { 0 };
-	synthesize_process(&(struct synthesis){ &records, &pipeline->captured->events.at[0]->attr,
-						*origin, true },
+	synthesize_process(&(struct synthesis){ &records,
+						&(*vec_last(&pipeline->captured->events))->attr,
+						*origin },
 			   origin->pid);
 	for (const uint8_t *at = (const uint8_t *)records.at;
 	     records.len && at < (const uint8_t *)records.at + records.len;) {

@@ -205,7 +205,10 @@ struct error *plan_capture(const struct record_options *options, const struct ta
 	}
 	choose_stack_size(&plan, capture_ring_size(capture));
 	TRY(specs.len ? settle(&plan, &specs) : settle_usual_event(&plan, &specs));
-	TRY(capture_open(capture, &specs, true, recording));
+	/* To unwind raw stacks, perf reads the tables through the mappings that hold them. */
+	TRY(capture_open(capture, &specs,
+			 plan.stacks.mode == STACKS_RAW ? FOLLOW_ALL_MAPPINGS : FOLLOW_CODE,
+			 recording));
 	if (plan.fell_to_user)
 		note_add(notes, "user-only",
 			 "recording user code only, because kernel.perf_event_paranoid is %d; sudo "

@@ -42,9 +42,7 @@ static void describe_running_code(struct recorder *recorder)
 {
 	const struct recording *captured = live_recording(recorder->live);
 	byte_buf records = { 0 };
-	const struct synthesis job = {
-		&records, &(*vec_last(&captured->events))->attr, { 0 }, true
-	};
+	const struct synthesis job = { &records, &(*vec_last(&captured->events))->attr, { 0 } };
 	AUTO(vec) int_vec pids = { 0 };
 	bool samples_kernel = false;
 	vec_each(event, &captured->events)
@@ -156,6 +154,26 @@ static enum ending run_to_end(struct recorder *recorder, note_vec *notes)
 	return ending;
 }
 
+/* Each process starts a sampling period afresh, so one that ends within it leaves no trace. */
+static void note_unsampled_time(const struct recorder *recorder, struct record_summary *summary)
+{
+	const struct event *event = live_recording(recorder->live)->events.at[0];
+	const struct record_options *options = recorder->options;
+	const uint64_t used = workload_cpu_ns(&recorder->workload, !event->attr.exclude_kernel);
+	const bool is_complete = target_is_command(&recorder->target) && !options->delay_ms &&
+				 !options->control && event->attr.inherit &&
+				 !event->attr.exclude_user && !summary->lost;
+	if (!is_complete || !event_counts_time(event) || !options->wants_summary ||
+	    used < 50 * NS_PER_MS || summary->period > used / 2)
+		return;
+	note_add(&summary->notes, "short-lived",
+		 "the samples stand for only %s of the %s of CPU time used: processes that end "
+		 "between two samples are missed",
+		 human_time(summary->period).text, human_time(used).text);
+	note_hint(&summary->notes, "sample more often, as with -F 20000, or sample whole CPUs with "
+				   "`sudo tprof record -a`");
+}
+
 struct error *recorder_run(struct recorder *recorder, struct record_summary *summary, int *status)
 {
 	*status = STATUS_TPROF_FAILED;
@@ -179,6 +197,7 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 		return error_hint(error_context(error, "%s", recorder->options->output),
 				  "what was written before that can still be reported; make room, "
 				  "or choose another place with -o");
+	note_unsampled_time(recorder, summary);
 	*status = ending == COMMAND_ENDED ? recorder->workload.status : 0;
 	return NULL;
 }

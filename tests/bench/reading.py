@@ -1,0 +1,68 @@
+"""`tprof report` and `tprof script`."""
+
+import shutil
+import struct
+from pathlib import Path
+
+import inputs
+from harness import cost, race, seconds, show, show_ratio, skip
+
+
+def flat() -> None:
+    file = inputs.large()
+    race("flat report, 340,000 samples", f"tprof report -i {file}", f"perf report -i {file} --stdio --no-children -g none", 8)
+
+
+def call_tree() -> None:
+    command = f"tprof report -i {inputs.large()} --children -g"
+    own, peer = cost(command), cost(f"perf report -i {inputs.large()} --stdio")
+    show_ratio("call tree, 340,000 samples", seconds(command)[0], "perf", peer.seconds, 50)
+    ratio = peer.megabytes / own.megabytes
+    show("call tree's memory", f"{own.megabytes:.0f} MB, perf {peer.megabytes:.0f} MB, {ratio:.0f}x", "15x", ratio >= 15)
+
+
+def raw_stacks() -> None:
+    file, work = inputs.raw_stacks(), "folded raw stacks, 20,000 samples"
+    own = f"tprof report -i {file} --format folded --no-inline"
+    race(work, own, f"perf script -i {file} --no-inline", 20)
+    if shutil.which("samply"):
+        race(work, own, f"samply import -s -n --unstable-presymbolicate -o samply.json.gz {file}", 3)
+    else:
+        skip(work, "samply is not on PATH")
+
+
+def script() -> None:
+    race("script, 340,000 samples", f"tprof script -i {inputs.large()}", f"perf script -i {inputs.large()}", 10)
+
+
+def processes() -> None:
+    file = inputs.many_processes()
+    race("call tree, 6,000 processes", f"tprof report -i {file} --children -g", f"perf report -i {file} --stdio", 8)
+
+
+def repeat_samples(source: str, target: str, times: int) -> None:
+    """Each sample stands `times` times in a row, so the stacks are the same and only their number grows."""
+    whole = Path(source).read_bytes()
+    start, size = struct.unpack_from("QQ", whole, 40)
+    data, offset = bytearray(), start
+    while offset < start + size:
+        kind, _, length = struct.unpack_from("IHH", whole, offset)
+        data += whole[offset:offset + length] * (times if kind == 9 else 1)
+        offset += length
+    head, tail = bytearray(whole[:start]), bytearray(whole[start + size:])
+    struct.pack_into("Q", head, 48, len(data))
+    for section in range(int.from_bytes(whole[72:104], "little").bit_count()):
+        struct.pack_into("Q", tail, 16 * section, struct.unpack_from("Q", tail, 16 * section)[0] + len(data) - size)
+    Path(target).write_bytes(head + data + tail)
+
+
+def growth() -> None:
+    if not Path("tenfold.data").exists():
+        repeat_samples(inputs.large(), "tenfold.data", 10)
+    commands = [f"tprof report --children -i {file}" for file in (inputs.large(), "tenfold.data")]
+    times, memory = seconds(*commands), [cost(command).megabytes for command in commands]
+    slower, larger = times[1] / times[0], memory[1] / memory[0]
+    show("ten times the samples", f"{slower:.1f}x the time, {larger:.2f}x the memory", "10x, 1.5x", slower <= 10 and larger <= 1.5)
+
+
+BENCHMARKS = [flat, call_tree, raw_stacks, script, processes, growth]

@@ -1,0 +1,43 @@
+/* A recording, through the parser, the machine, the unwinder and the views. */
+#include <errno.h>
+
+#include "output/script.h"
+#include "output/view.h"
+#include "tests/fuzz/fuzz.h"
+
+static void report(struct session *session, struct sink *out)
+{
+	AUTO(profile) struct profile profile;
+	profile_init(&profile, WEIGHT_PERIOD);
+	struct view view = { .selection = { &profile, 0, true, NULL },
+			     .rows = { .has_children = true, .keeps_occurrences = true },
+			     .graph.type = GRAPH_ABSOLUTE };
+	if (error_discard(sort_order_parse("+cpu,tid", &view.rows.order)) ||
+	    error_discard(profile_add_session(&profile, session,
+					      DETAIL_CALLERS | DETAIL_CPU | DETAIL_TID)))
+		return;
+	write_header(session->recording, &session->sampled, &out->buf);
+	write_table(&view, out);
+	write_json(&view, out);
+	write_folded(&view, out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO(fuzz_file) struct fuzz_file file = fuzz_file_of(data, size);
+	const struct session_options options = { .threads = 1 };
+	for (int pass = 0; pass < 3; pass++) {
+		AUTO(session) struct session *session = NULL;
+		AUTO(fd) int nowhere = open_memory_file(NULL, 0);
+		struct sink out = { .fd = nowhere };
+		if (error_discard(session_open(file.path, &options, &session)))
+			break;
+		if (pass == 0)
+			report(session, &out);
+		else
+			error_free(write_script(
+				session, &(struct script_options){ .is_json = pass == 2 }, &out));
+		vec_free(&out.buf);
+	}
+	return 0;
+}

@@ -1,0 +1,34 @@
+/* Everything that is parsed from text: config, event names, option values and kallsyms. */
+#include "base/parse.h"
+#include "config/config.h"
+#include "events/spec.h"
+#include "output/script.h"
+#include "output/view.h"
+#include "record/options.h"
+#include "symbol/kallsyms.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO(heap) char *text = must_strndup((const char *)data, size);
+	AUTO(config) struct config *config = config_create();
+	AUTO(event_specs) event_spec_vec specs = { 0 };
+	AUTO(filter) struct filter filter = { 0 };
+	AUTO(kallsyms) struct kallsyms list;
+	byte_buf copy = { 0 };
+	error_free(config_load_text(config, "fuzz", (const char *)data, size));
+	/* Tracepoint patterns would spend the time in the kernel's lists. */
+	if (!strchr(text, ':') || strchr(text, ':') > strchrnul(text, '}'))
+		error_free(event_specs_parse(text, PMU_FOLDER, &specs));
+	error_free(filter_add_times(&filter, text, (struct time_range){ 5, 500 }));
+	error_free(parse_ranges(text, &filter.cpus));
+	error_free(parse_duration(text, &(uint64_t){ 0 }));
+	error_free(ring_size_parse(text, &(size_t){ 0 }));
+	error_free(stack_options_parse(text, &(struct stack_options){ 0 }));
+	error_free(graph_options_parse(text, &(struct graph_options){ 0 }));
+	error_free(script_fields_parse(text, &(struct script_options){ 0 }));
+	error_free(sort_order_parse(text, &(struct sort_order){ 0 }));
+	buf_add(&copy, data, size);
+	kallsyms_parse(&list, &copy);
+	return 0;
+}
