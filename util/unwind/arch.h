@@ -25,6 +25,14 @@ struct prologue {
 	bool spoils_link_register;
 };
 
+/* The code that a signal handler returns to. */
+struct trampoline {
+	const char *code;
+	uint8_t size;
+	uint8_t popped;          /* bytes, by its first instruction */
+	uint16_t context_offset; /* of the saved registers, from the stack pointer on entry */
+};
+
 struct arch {
 	uint16_t elf_machine;
 	uint8_t word_size, register_count;
@@ -35,10 +43,8 @@ struct arch {
 	/* For each register, its bit in a sample's mask. */
 	const uint8_t *sampled_as;
 
-	/* The code of the signal trampoline, and each register's slot in the context that it
-	 * restores. */
-	struct cursor (*signal_trampoline)(void);
-	uint32_t context_offset;
+	struct trampoline trampolines[2];
+	/* For each register, its slot in a signal's context. */
 	const uint8_t *context_slots;
 
 	/* `code` ends at the return address. */

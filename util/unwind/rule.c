@@ -122,14 +122,14 @@ static void rule_as_on_entry(const struct derivation *job, unsigned pushed)
 	keep_recipes(job, &on_stack, !arch->has_link_register);
 }
 
-static void rule_for_signal_context(const struct derivation *job)
+static void rule_for_signal_context(const struct derivation *job, int32_t context_offset)
 {
 	const struct arch *arch = job->arch;
 	struct recipe recipes[MOST_REGISTERS];
 	for (uint8_t number = 0; number < arch->register_count; number++)
 		recipes[number] =
 			(struct recipe){ .number = number,
-					 .offset = (int32_t)arch->context_offset +
+					 .offset = context_offset +
 						   arch->context_slots[number] * arch->word_size };
 	job->rule->cfa = (struct recipe){ .number = arch->sp };
 	job->rule->return_register = arch->pc;
@@ -152,17 +152,20 @@ static struct cursor read_code_before(const struct derivation *job, uint64_t vad
 	return cursor_over(bytes, size, false);
 }
 
-static bool is_signal_trampoline(const struct derivation *job)
+static bool rule_from_trampoline(const struct derivation *job, const struct trampoline *trampoline)
 {
-	const struct cursor pattern = job->arch->signal_trampoline();
-	const size_t length = cursor_left(&pattern), slack = job->is_exact ? length : 0;
+	const size_t slack = job->is_exact ? trampoline->size : 0;
 	uint8_t bytes[32];
-	const struct cursor code = read_code(job, job->rule->vaddr - slack, bytes, slack + length);
-	const uint8_t *found = memmem(code.at, cursor_left(&code), pattern.at, length);
-	/* Just past its end is where the kernel sees it during the system call, unless another
-	 * function starts there. */
-	return found && (found > code.at || !slack ||
-			 !rule_book_covers(job->book, job->binary, job->rule->vaddr));
+	const struct cursor code = read_code(job, job->rule->vaddr - slack, bytes, slack + trampoline->size);
+	const uint8_t *found = trampoline->size ? memmem(code.at, cursor_left(&code), trampoline->code, trampoline->size) : NULL;
+	if (!found)
+		return false;
+	/* Just past its end is where the kernel sees it during the system call, unless a function starts there. */
+	const size_t executed = slack - (size_t)(found - code.at);
+	if (executed == trampoline->size && rule_book_covers(job->book, job->binary, job->rule->vaddr))
+		return false;
+	rule_for_signal_context(job, trampoline->context_offset - (executed ? trampoline->popped : 0));
+	return true;
 }
 
 static bool find_function(const struct derivation *job, uint64_t vaddr)
@@ -257,10 +260,9 @@ const struct rule *rule_derive(struct rule_book *book, const struct arch *arch,
 		    elf_in_plt(job.code, rule->call.target, &plt_start))
 			rule->call.kind = CALL_INDIRECT;
 	}
-	if (is_signal_trampoline(&job)) {
-		rule_for_signal_context(&job);
-		return rule;
-	}
+	array_each(trampoline, arch->trampolines)
+		if (rule_from_trampoline(&job, trampoline))
+			return rule;
 	AUTO(heap) Dwarf_Frame *row = table_row(book, binary, inside);
 	if (row)
 		rule_from_row(&job, row);

@@ -101,18 +101,6 @@ static unsigned plt_depth(struct cursor code, size_t executed, bool is_first_ent
 	return depth;
 }
 
-/* mov $15, %rax; syscall */
-static struct cursor signal_trampoline_64(void)
-{
-	return cursor_over("\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, false);
-}
-
-/* mov $173, %eax; int $0x80 */
-static struct cursor signal_trampoline_32(void)
-{
-	return cursor_over("\xb8\xad\0\0\0\xcd\x80", 7, false);
-}
-
 /* ax, dx, cx, bx, si, di, bp, sp, r8 to r15, ip */
 const struct arch arch_x86_64 = {
 	.elf_machine = EM_X86_64,
@@ -124,8 +112,8 @@ const struct arch arch_x86_64 = {
 	.callee_saved = 1 << 3 | 1 << 6 | 0xf << 12,
 	.sampled_as =
 		(const uint8_t[]){ 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
-	.signal_trampoline = signal_trampoline_64,
-	.context_offset = 40,
+	/* mov $15, %rax; syscall */
+	.trampolines = { { "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, 0, 40 } },
 	.context_slots =
 		(const uint8_t[]){ 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16 },
 	.read_call = read_call,
@@ -144,8 +132,12 @@ const struct arch arch_i386 = {
 	.pc = 8,
 	.callee_saved = 1 << 3 | 7 << 5,
 	.sampled_as = (const uint8_t[]){ 0, 2, 3, 1, 7, 6, 4, 5, 8 },
-	.signal_trampoline = signal_trampoline_32,
-	.context_offset = 12 + 128 + 20, /* three arguments, siginfo, the head of ucontext */
+	.trampolines = {
+		/* mov $173, %eax; int $0x80. Before the context: three arguments, siginfo, the head of ucontext. */
+		{ "\xb8\xad\0\0\0\xcd\x80", 7, 0, 12 + 128 + 20 },
+		/* pop %eax; mov $119, %eax; int $0x80 */
+		{ "\x58\xb8\x77\0\0\0\xcd\x80", 8, 4, 4 },
+	},
 	.context_slots = (const uint8_t[]){ 11, 10, 9, 8, 7, 6, 5, 4, 14 },
 	.read_call = read_call,
 	.read_prologue = read_prologue_32,

@@ -24,7 +24,7 @@ start = time.perf_counter()
 if sys.argv[1] == "--rounds":
     for _ in range(int(sys.argv[2])):
         one_round()
-    print(time.perf_counter() - start)
+    sys.stdout.write(f"{time.perf_counter() - start}\n")
 else:
     while time.perf_counter() - start < float(sys.argv[1]):
         one_round()
