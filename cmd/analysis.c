@@ -33,9 +33,10 @@ static void add_names(str_vec *names, const str_vec *lists)
 	}
 }
 
-static void ignore_sample(struct sample_handler *handler, const struct placed_sample *placed)
+static void ignore_samples(struct sample_handler *handler, const struct placed_sample *placed,
+			   size_t count)
 {
-	(void)handler, (void)placed;
+	(void)handler, (void)placed, (void)count;
 }
 
 static struct error *measure_span(const char *path, struct time_range *span)
@@ -48,7 +49,7 @@ static struct error *measure_span(const char *path, struct time_range *span)
 			error_usage("option --time: a pipe's length is not known in advance"),
 			"give the range in seconds, or save the recording to a file");
 	TRY(session_open(path, &options, &session));
-	TRY(session_run(session, &(struct sample_handler){ ignore_sample, NULL }));
+	TRY(session_run(session, &(struct sample_handler){ ignore_samples, NULL }));
 	if (session->sample_count)
 		*span = session->sampled;
 	return NULL;

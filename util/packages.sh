@@ -17,7 +17,6 @@ libzstd-dev     zstd.h
 zlib1g-dev      zlib.h
 libiberty-dev   libiberty/demangle.h
 libxxhash-dev   xxhash.h
-libsmartcols-dev libsmartcols/libsmartcols.h
 '
 test_needs='bats libcmocka-dev jq linux-perf python3 g++ lld mold libc6-dbg util-linux procps
 clang clang-format clang-tidy libclang-rt-dev shellcheck pyflakes3 zstd time libdevel-nytprof-perl'

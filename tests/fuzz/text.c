@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(event_specs) event_spec_vec specs = { 0 };
 	AUTO(filter) struct filter filter = { 0 };
 	AUTO(kallsyms) struct kallsyms list;
-	byte_buf copy = { 0 };
+
 	error_free(config_load_text(config, "fuzz", (const char *)data, size));
 	/* Tracepoint patterns would spend the time in the kernel's lists. */
 	if (!strchr(text, ':') || strchr(text, ':') > strchrnul(text, '}'))
@@ -28,7 +28,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	error_free(graph_options_parse(text, &(struct graph_options){ 0 }));
 	error_free(script_fields_parse(text, &(struct script_options){ 0 }));
 	error_free(sort_order_parse(text, &(struct sort_order){ 0 }));
-	buf_add(&copy, data, size);
-	kallsyms_parse(&list, &copy);
+	kallsyms_init(&list, (const char *)data, size);
+	kallsyms_find_in_core(&list, list.text_start + size, &(struct symbol){ 0 });
+	vec_each(symbol, &kallsyms_modules(&list)->symbols)
+		if (!symtab_find(&list.modules, symbol->start) && symbol->size)
+			abort();
 	return 0;
 }

@@ -39,6 +39,14 @@ static inline struct idmap_slot *idmap_probe(const struct idmap *map, uint64_t a
 	}
 }
 
+/* Starts fetching the key's slot. In a large map that takes longer than all the rest of a look-up.
+ */
+static inline void idmap_prefetch(const struct idmap *map, uint64_t a, uint64_t b)
+{
+	if (map->count)
+		prefetch(&map->slots[idmap_hash(a, b) & (map->capacity - 1)]);
+}
+
 /* The key's id, or NO_ID. */
 static inline uint32_t idmap_get(const struct idmap *map, uint64_t a, uint64_t b)
 {

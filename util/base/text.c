@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <wchar.h>
 
 size_t utf8_decode(const char *text, uint32_t *code_point)
 {
@@ -49,6 +50,19 @@ void buf_text(byte_buf *buf, const char *text)
 			buf_printf(buf, "\\x%02x", (uint8_t)*text++);
 		}
 	}
+}
+
+size_t text_width(const char *text)
+{
+	size_t width = 0;
+	while (*text) {
+		uint32_t code_point = 0;
+		const size_t length = *text & 0x80 ? utf8_decode(text, &code_point) : 1;
+		const int columns = length > 1 ? wcwidth((wchar_t)code_point) : 1;
+		width += columns < 0 ? 1 : (size_t)columns;
+		text += MAX(length, 1);
+	}
+	return width;
 }
 
 void buf_shell_word(byte_buf *buf, const char *text)

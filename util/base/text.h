@@ -10,6 +10,8 @@ bool is_control_character(uint32_t code_point);
 
 /* Appends `text` with control characters and invalid UTF-8 spelled as \xNN. */
 void buf_text(byte_buf *buf, const char *text);
+/* The columns that a terminal gives to text which buf_text() has been over. */
+size_t text_width(const char *text);
 /* Appends `text` as one shell word. */
 void buf_shell_word(byte_buf *buf, const char *text);
 

@@ -40,6 +40,7 @@ static void read_table(struct elf_file *file, Elf_Scn *section, const GElf_Shdr 
 	if (!entries || !cursor_left(&names) || names.end[-1] != '\0')
 		return;
 	GElf_Sym entry;
+	vec_reserve(&file->symbols.symbols, entries->d_size / sizeof(Elf64_Sym));
 	for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
 		const int type = GELF_ST_TYPE(entry.st_info);
 		if ((type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&

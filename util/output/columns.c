@@ -1,49 +1,56 @@
 #include "output/columns.h"
 
-#include <libsmartcols/libsmartcols.h>
 #include <stdarg.h>
 
 #include "base/text.h"
 
+struct cell {
+	uint32_t size, width;
+};
+
+struct column {
+	enum alignment alignment;
+	size_t width;
+};
+
 struct columns {
-	struct libscols_table *table;
-	struct libscols_line *row;
-	size_t count, next;
-	byte_buf escaped;
+	VEC(struct column) columns;
+	VEC(struct cell) cells;
+	byte_buf text;
+	size_t next;
 };
 
 struct columns *columns_create(void)
 {
-	struct columns *columns = NEW(struct columns);
-	columns->table = must_have(scols_new_table());
-	scols_table_set_termforce(columns->table, SCOLS_TERMFORCE_NEVER);
-	scols_table_set_column_separator(columns->table, "  ");
-	scols_table_enable_noencoding(columns->table, true);
-	return columns;
+	return NEW(struct columns);
 }
 
 void columns_destroy(struct columns *columns)
 {
-	scols_unref_table(columns->table);
-	vec_free(&columns->escaped);
+	vec_free(&columns->columns);
+	vec_free(&columns->cells);
+	vec_free(&columns->text);
 	free(columns);
 }
 
 void columns_add(struct columns *columns, const char *heading, enum alignment alignment)
 {
-	must_have(scols_table_new_column(columns->table, heading, 0,
-					 alignment == ALIGN_RIGHT ? SCOLS_FL_RIGHT : 0));
-	columns->count++;
+	columns->next = columns->columns.len;
+	vec_push(&columns->columns, { alignment, 0 });
+	columns_text(columns, heading);
 }
 
 void columns_text(struct columns *columns, const char *text)
 {
-	if (columns->next == 0)
-		columns->row = must_have(scols_table_new_line(columns->table, NULL));
-	columns->escaped.len = 0;
-	buf_text(&columns->escaped, text);
-	scols_line_set_data(columns->row, columns->next, buf_cstr(&columns->escaped));
-	columns->next = (columns->next + 1) % columns->count;
+	/* A rare long name runs over, rather than push every other row apart. */
+	enum { WIDEST_PADDING = 48 };
+	struct column *column = &columns->columns.at[columns->next];
+	const size_t start = columns->text.len;
+	buf_text(&columns->text, text);
+	const size_t width = text_width(buf_cstr(&columns->text) + start);
+	vec_push(&columns->cells, { (uint32_t)(columns->text.len - start), (uint32_t)width });
+	column->width = MAX(column->width, MIN(width, WIDEST_PADDING));
+	columns->next = (columns->next + 1) % columns->columns.len;
 }
 
 void columns_printf(struct columns *columns, const char *format, ...)
@@ -56,12 +63,25 @@ void columns_printf(struct columns *columns, const char *format, ...)
 	columns_text(columns, text);
 }
 
-void columns_print(struct columns *columns, byte_buf *out)
+void columns_print(const struct columns *columns, byte_buf *out)
 {
-	AUTO(heap) char *text = NULL;
-	if (scols_print_table_to_string(columns->table, &text) != 0 || !text || !*text)
-		return;
-	buf_str(out, text);
-	if (*vec_last(out) != '\n')
-		buf_char(out, '\n');
+	const char *text = columns->text.at;
+	const struct column *column = columns->columns.at;
+	size_t owed = 0;
+	vec_each(cell, &columns->cells) {
+		const size_t padding = column->width - MIN(column->width, cell->width);
+		owed += column->alignment == ALIGN_RIGHT ? padding : 0;
+		if (cell->size) {
+			buf_fill(out, ' ', owed);
+			buf_add(out, text, cell->size);
+			owed = 0;
+		}
+		owed += 2 + (column->alignment == ALIGN_LEFT ? padding : 0);
+		text += cell->size;
+		if (column++ == vec_last(&columns->columns)) {
+			buf_char(out, '\n');
+			column = columns->columns.at;
+			owed = 0;
+		}
+	}
 }

@@ -1,4 +1,4 @@
-/* Aligned text tables, laid out by libsmartcols. Cells are escaped, so each row is exactly one
+/* Aligned text tables. Cells are escaped, so each row is exactly one
  * line. */
 #pragma once
 
@@ -16,4 +16,4 @@ void columns_add(struct columns *columns, const char *heading, enum alignment al
 void columns_text(struct columns *columns, const char *text);
 PRINTF(2, 3) void columns_printf(struct columns *columns, const char *format, ...);
 /* Appends the headings and the rows. */
-void columns_print(struct columns *columns, byte_buf *out);
+void columns_print(const struct columns *columns, byte_buf *out);

@@ -321,9 +321,8 @@ static void add_json_sample(struct scribe *scribe, const struct event_style *sty
 	buf_str(json.out, "}\n");
 }
 
-static void on_sample(struct sample_handler *handler, const struct placed_sample *placed)
+static void add_sample(struct scribe *scribe, const struct placed_sample *placed)
 {
-	struct scribe *scribe = container_of(handler, struct scribe, handler);
 	const struct event *event = placed->sample->event;
 	const struct filter *filter = scribe->session->options->filter;
 	vec_cover(&scribe->events, event->index);
@@ -339,6 +338,13 @@ static void on_sample(struct sample_handler *handler, const struct placed_sample
 	sink_step(scribe->out);
 }
 
+static void on_samples(struct sample_handler *handler, const struct placed_sample *placed,
+		       size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		add_sample(container_of(handler, struct scribe, handler), &placed[i]);
+}
+
 static struct error *on_pause(struct sample_handler *handler)
 {
 	struct sink *out = container_of(handler, struct scribe, handler)->out;
@@ -349,7 +355,7 @@ static struct error *on_pause(struct sample_handler *handler)
 struct error *write_script(struct session *session, const struct script_options *options,
 			   struct sink *out)
 {
-	struct scribe scribe = { .handler = { on_sample, on_pause },
+	struct scribe scribe = { .handler = { on_samples, on_pause },
 				 .session = session,
 				 .options = options,
 				 .out = out };

@@ -18,10 +18,8 @@ struct block *block_adopt(uint8_t *data, size_t size, size_t capacity)
 
 void block_evict(const struct block *block)
 {
-	if (!block->is_mapped)
-		return;
-	const size_t into_page = (uintptr_t)block->data & ((size_t)getpagesize() - 1);
-	madvise(block->data - into_page, block->size + into_page, MADV_DONTNEED);
+	if (block->is_mapped)
+		pager_drop(block->pager, block->data, block->size);
 }
 
 void block_release(struct block *block)
@@ -83,6 +81,7 @@ static void free_input(struct input *input)
 
 struct mapping_input {
 	struct input input;
+	struct pager *pager;
 	uint8_t *file;
 	size_t next, end;
 };
@@ -99,15 +98,21 @@ static struct error *fill_from_mapping(struct input *input)
 	struct block *window = block_adopt(mapping->file + start, mapping->next - start, 0);
 	window->offset = start;
 	window->is_mapped = true;
+	window->pager = mapping->pager;
+	const size_t ahead = mapping->next + 2 * BLOCK_SIZE;
+	if (ahead < mapping->end)
+		pager_load(mapping->pager, mapping->file + ahead,
+			   MIN(BLOCK_SIZE, mapping->end - ahead));
 	input_switch_block(input, window);
 	return NULL;
 }
 
-struct input *input_from_mapping(const struct mapped_file *file, size_t start, size_t end)
+struct input *input_from_mapping(const struct mapped_file *file, size_t start, size_t end,
+				 struct pager *pager)
 {
 	struct mapping_input *mapping = NEW(struct mapping_input);
 	*mapping = (struct mapping_input){
-		{ .fill = fill_from_mapping, .destroy = free_input }, file->data, start, end
+		{ .fill = fill_from_mapping, .destroy = free_input }, pager, file->data, start, end
 	};
 	return &mapping->input;
 }

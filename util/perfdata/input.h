@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "perfdata/pager.h"
 
 #define BLOCK_SIZE MIB
 
@@ -11,6 +12,7 @@ struct block {
 	size_t size, capacity;
 	uint64_t offset; /* of data[0] in the file */
 	uint32_t users;
+	struct pager *pager;
 	bool is_mapped;	  /* a window on a mapped file */
 	bool is_unpacked; /* decompressed: `offset` is that of the compressed record */
 };
@@ -68,8 +70,9 @@ struct mapped_file {
 MUST_USE struct error *mapped_file_open(int fd, struct mapped_file *file);
 void mapped_file_cleanup(struct mapped_file *file);
 
-/* The file must outlive the input and its blocks. */
-struct input *input_from_mapping(const struct mapped_file *file, size_t start, size_t end);
+/* The file and the pager must outlive the input and its blocks. */
+struct input *input_from_mapping(const struct mapped_file *file, size_t start, size_t end,
+				 struct pager *pager);
 /* Borrows `fd`. */
 struct input *input_from_stream(int fd);
 /* One zstd stream that arrives in pieces. It is dry between them. */

@@ -22,6 +22,7 @@ void reader_close(struct reader *reader)
 		input_destroy(source->input);
 	}
 	vec_free(&reader->sources);
+	pager_destroy(reader->pager);
 	vec_each(file, &reader->files)
 		mapped_file_cleanup(file);
 	vec_free(&reader->files);
@@ -67,7 +68,10 @@ static struct error *map_file(struct reader *reader, int fd, struct mapped_file 
 static void add_range(struct reader *reader, const struct mapped_file *file, size_t start,
 		      size_t end)
 {
-	vec_push(&reader->sources, { .input = input_from_mapping(file, start, end) });
+	if (!reader->pager)
+		reader->pager = pager_create(end - start);
+	vec_push(&reader->sources,
+		 { .input = input_from_mapping(file, start, end, reader->pager) });
 	reader->total_bytes += end - start;
 }
 

@@ -72,6 +72,8 @@ bool order_take(struct order *order, struct record *record)
 	record->offset = block_offset_of(top->block, top->at);
 	order->queued_bytes -= (size_t)(record->body.end - top->at);
 	top->at = record->body.end;
+	for (size_t offset = 0; offset < 192; offset += 64)
+		prefetch(top->at + KIB + offset);
 	if (top->at < top->end) {
 		const struct record next = record_at(top->at, swap);
 		const uint64_t time = record_time(order->recording, &next);

@@ -4,7 +4,7 @@
 #include "perfdata/reader_private.h"
 
 /* How much is handed on between pauses. */
-#define BATCH_BYTES (4 * MIB)
+#define BATCH_BYTES (2 * MIB)
 /* Past this much waiting for its turn, mapped input is dropped from memory until then. */
 #define RESIDENT_BYTES (16 * MIB)
 #define DEFERRED_LOOKAHEAD (256 * MIB)
@@ -147,6 +147,14 @@ static struct error *scan_junk(struct reader *reader, struct source *source, str
 	return NULL;
 }
 
+/* Each header tells where the next is, so without a guess every one would wait for memory. */
+static inline void prefetch_later_records(const uint8_t *record, size_t size)
+{
+	const uint8_t *ahead = record + MAX(8 * size, 4 * KIB);
+	for (size_t offset = 0; offset < MIN(size, 512); offset += 64)
+		prefetch(ahead + offset);
+}
+
 /* Scans up to the end of the block or the next record of a user type, whichever comes first. */
 static struct error *scan_block(struct reader *reader, struct source *source, struct input *input,
 				bool *wants_more)
@@ -166,6 +174,7 @@ static struct error *scan_block(struct reader *reader, struct source *source, st
 		}
 		if (size > input_available(input))
 			break;
+		prefetch_later_records(bytes, size);
 		input->position += size;
 		if (record.type >= RECORD_FIRST_USER_TYPE) {
 			*wants_more = false;
@@ -184,6 +193,11 @@ static struct error *scan_block(struct reader *reader, struct source *source, st
 static bool has_ended(const struct reader *reader)
 {
 	return reader->current == reader->sources.len;
+}
+
+bool reader_has_more(const struct reader *reader)
+{
+	return !reader->is_pipe && (!has_ended(reader) || reader->order.queued_bytes);
 }
 
 static void end_source(struct reader *reader, const struct source *source)

@@ -22,6 +22,8 @@ DEFINE_AUTO(reader, struct reader, reader_close)
 struct recording *reader_recording(struct reader *reader);
 /* The path, or "standard input". */
 const char *reader_name(const struct reader *reader);
+/* Whether it is reading a file, as against a pipe, and has records still to hand on. */
+bool reader_has_more(const struct reader *reader);
 /* What was cut or stepped over. Complete once reading has ended. */
 const note_vec *reader_notes(const struct reader *reader);
 

@@ -1,6 +1,7 @@
 /* Builds a profile from a session: counts each distinct raw stack, then names what was counted. */
 #include "profile/gaps.h"
 #include "profile/naming.h"
+#include "profile/preload.h"
 
 /* Its `leaf` and `callers` are still the session's location and chain. */
 typedef struct entry raw_entry;
@@ -16,6 +17,7 @@ struct builder {
 	VEC(raw_entry) counted;
 	struct idmap counted_by_key;
 	byte_buf trace;
+	struct preloader preloader;
 };
 
 /* A later recording's event joins an earlier one's of the same name. */
@@ -61,21 +63,36 @@ static uint32_t context_of(struct builder *builder, const struct placed_sample *
 	return *known;
 }
 
-static void count_sample(struct sample_handler *handler, const struct placed_sample *placed)
+static void count_samples(struct sample_handler *handler, const struct placed_sample *placed,
+			  size_t count)
 {
 	struct builder *builder = container_of(handler, struct builder, handler);
-	const uint32_t context = context_of(builder, placed);
-	const uint32_t index =
-		idmap_intern(&builder->counted_by_key, pair_of(placed->leaf, placed->callers),
-			     context, builder->counted.len);
-	if (index == builder->counted.len)
-		vec_push(&builder->counted, { context, placed->leaf, placed->callers, 0, 0 });
-	builder->counted.at[index].samples++;
-	builder->counted.at[index].period += placed->sample->period;
+	uint32_t contexts[MOST_SAMPLES_AT_ONCE], indexes[MOST_SAMPLES_AT_ONCE];
+	for (size_t i = 0; i < count; i++) {
+		contexts[i] = context_of(builder, &placed[i]);
+		idmap_prefetch(&builder->counted_by_key, pair_of(placed[i].leaf, placed[i].callers),
+			       contexts[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		indexes[i] = idmap_intern(&builder->counted_by_key,
+					  pair_of(placed[i].leaf, placed[i].callers), contexts[i],
+					  builder->counted.len);
+		if (indexes[i] == builder->counted.len)
+			vec_push(&builder->counted,
+				 { contexts[i], placed[i].leaf, placed[i].callers, 0, 0 });
+	}
+	for (size_t i = 0; i < count; i++) {
+		builder->counted.at[indexes[i]].samples++;
+		builder->counted.at[indexes[i]].period += placed[i].sample->period;
+	}
 }
 
-/* The frames at the root of a chain tell whether it is whole. */
-enum { ROOT_FRAMES = 2 };
+static struct error *on_pause(struct sample_handler *handler)
+{
+	struct builder *builder = container_of(handler, struct builder, handler);
+	preloader_poke(&builder->preloader, builder->session);
+	return NULL;
+}
 
 static void name_locations(const struct builder *builder, struct naming *naming)
 {
@@ -84,10 +101,9 @@ static void name_locations(const struct builder *builder, struct naming *naming)
 		naming_want(naming, raw->leaf);
 	for (uint32_t id = 0; id < stacks->chains.items.len; id++) {
 		const struct chain chain = stacks_chain(stacks, id);
-		const size_t wanted = builder->details & DETAIL_CALLERS ? chain.depth
-				      : chain.end == STACK_WALKED ? MIN(chain.depth, ROOT_FRAMES)
-								  : 0;
-		for (size_t i = chain.depth - wanted; i < chain.depth; i++)
+		for (size_t i = 0; i < chain.depth &&
+				   (builder->details & DETAIL_CALLERS || chain.end == STACK_WALKED);
+		     i++)
 			naming_want(naming, chain.locations[i]);
 	}
 	naming_resolve(naming);
@@ -124,10 +140,10 @@ static bool starts_threads(const char *symbol)
 static bool reaches_first_frame(const struct naming *naming, uint32_t leaf,
 				const struct chain *chain)
 {
-	enum { KERNEL_DEPTH_LIMIT = 127 };
+
 	const uint32_t root = chain->depth ? chain->locations[chain->depth - 1] : leaf;
 	if (binary_in_kernel(session_binary_at(naming->session, root)))
-		return chain->depth + 1 < KERNEL_DEPTH_LIMIT;
+		return true;
 	return starts_threads(naming->locations.at[root].found.symbol) ||
 	       (chain->depth &&
 		starts_threads(
@@ -199,13 +215,15 @@ static void add_totals(struct builder *builder)
 struct error *profile_add_session(struct profile *profile, struct session *session,
 				  unsigned details)
 {
-	struct builder builder = { .handler = { count_sample, NULL },
+	struct builder builder = { .handler = { count_samples, on_pause },
 				   .profile = profile,
 				   .session = session,
 				   .details = details,
 				   .earlier_events = profile->events.len };
+	session->stacks.keeps_only_roots = !(details & DETAIL_CALLERS);
 	struct error *error = session_run(session, &builder.handler);
 	idmap_cleanup(&builder.counted_by_key);
+	preloader_finish(&builder.preloader);
 	if (!error) {
 		AUTO(naming) struct naming naming;
 		naming_init(&naming, profile, session);

@@ -3,12 +3,12 @@
 #include "profile/quality.h"
 #include "unwind/unwinder.h"
 
-/* A sample that waits for its batch to be unwound. */
+/* A sample that waits for the rest of its batch. */
 struct pending {
 	struct sample sample;
 	uint32_t comm;
 	struct space *user, *kernel;
-	bool may_be_in_exec;
+	bool needs_unwinding, may_be_in_exec;
 	size_t worker, chain_start, chain_end;
 };
 
@@ -29,11 +29,11 @@ struct pass {
 	byte_buf joined_chain;
 	struct idmap counter_by_id;
 	u64_vec last_counts;
-	uint32_t no_callers;
+	size_t to_unwind;
 	uint64_t strays, throttles;
 };
 
-enum { SAMPLES_PER_JOB = 32 };
+enum { SAMPLES_PER_JOB = 16 };
 
 static const char *name_kernel_address(struct kernel_namer *namer, uint64_t address,
 				       uint64_t *start)
@@ -101,19 +101,6 @@ uint64_t session_lost(const struct session *session, const struct event *event)
 				: session->totals.at[event->index].lost_in_ring;
 }
 
-static void deliver(struct pass *pass, const struct sample *sample, uint32_t comm,
-		    const struct address_spaces *spaces, struct cursor chain, bool is_unwound)
-{
-	struct stacks *stacks = &pass->session->stacks;
-	const bool has_chain = !pass->session->options->skips_callers &&
-			       (is_unwound || event_has(sample->event, PERF_SAMPLE_CALLCHAIN));
-	const struct placed_sample placed = { sample, comm, stacks_add_leaf(stacks, spaces, sample),
-					      has_chain ? stacks_add_callers(stacks, spaces, sample,
-									     chain, is_unwound)
-							: pass->no_callers };
-	pass->handler->sample(pass->handler, &placed);
-}
-
 static bool is_marked(const struct pass *pass, const struct sample *sample)
 {
 	return pass->session->recording->extras[EXTRA_UNWOUND].len &&
@@ -131,15 +118,26 @@ static bool needs_unwinding(const struct pass *pass, const struct sample *sample
 	return true;
 }
 
+/* Each frame tells where the next is, so a walk over bytes that nobody has touched would wait at
+ * every step. */
+static void prefetch_stack(const struct sample *sample)
+{
+	prefetch(sample->registers.at + 64);
+	for (size_t offset = 0; offset < MIN(cursor_left(&sample->stack), 2 * KIB); offset += 64)
+		prefetch(sample->stack.at + offset);
+}
+
 static void unwind_some(struct loop *loop, size_t job, size_t worker)
 {
 	struct pass *pass = container_of(loop, struct pass, unwinding);
 	u64_vec *entries = &pass->chains[worker].entries;
-	for (size_t i = job * SAMPLES_PER_JOB;
-	     i < MIN(pass->batch.len, (job + 1) * SAMPLES_PER_JOB); i++) {
+	const size_t end = MIN(pass->batch.len, (job + 1) * SAMPLES_PER_JOB);
+	for (size_t i = job * SAMPLES_PER_JOB; i < end; i++) {
 		struct pending *pending = &pass->batch.at[i];
-		if (!needs_unwinding(pass, &pending->sample))
+		if (!pending->needs_unwinding)
 			continue;
+		if (i + 1 < end)
+			prefetch_stack(&pending[1].sample);
 		pending->worker = worker;
 		pending->chain_start = entries->len;
 		unwind_sample(pass->unwinder, worker, &pending->sample, pending->user,
@@ -154,30 +152,51 @@ static void drop_batch(struct pass *pass)
 		space_release(pending->user);
 		space_release(pending->kernel);
 	}
-	pass->batch.len = 0;
-	for (size_t i = 0; i < team_size(pass->session->team); i++)
+	for (size_t i = 0; pass->to_unwind && i < team_size(pass->session->team); i++)
 		pass->chains[i].entries.len = 0;
+	pass->batch.len = pass->to_unwind = 0;
+}
+
+static void deliver(struct pass *pass, const struct pending *batch, size_t count)
+{
+	struct session *session = pass->session;
+	struct stack_request requests[MOST_SAMPLES_AT_ONCE];
+	struct placed_sample placed[MOST_SAMPLES_AT_ONCE];
+	for (size_t i = 0; i < count; i++) {
+		const struct pending *pending = &batch[i];
+		struct stack_request *request = &requests[i];
+		const size_t unwound =
+			pending->needs_unwinding ? pending->chain_end - pending->chain_start : 0;
+		request->spaces = (struct address_spaces){ pending->user, pending->kernel,
+							   session->machine.kernel_binary };
+		request->chain =
+			pending->needs_unwinding
+				? cursor_over(unwound ? pass->chains[pending->worker].entries.at +
+								pending->chain_start
+						      : NULL,
+					      8 * unwound, false)
+				: pending->sample.chain;
+		request->has_chain = pending->needs_unwinding ||
+				     (!session->options->skips_callers &&
+				      event_has(pending->sample.event, PERF_SAMPLE_CALLCHAIN));
+		request->is_unwound = pending->needs_unwinding || is_marked(pass, &pending->sample);
+		stacks_prepare(&session->stacks, &pending->sample, request);
+	}
+	for (size_t i = 0; i < count; i++) {
+		placed[i].sample = &batch[i].sample;
+		placed[i].comm = batch[i].comm;
+		stacks_add(&session->stacks, &requests[i], &placed[i].leaf, &placed[i].callers);
+	}
+	pass->handler->samples(pass->handler, placed, count);
 }
 
 static void finish_batch(struct pass *pass)
 {
-	if (!pass->batch.len)
-		return;
-	team_run(pass->session->team, &pass->unwinding,
-		 (pass->batch.len + SAMPLES_PER_JOB - 1) / SAMPLES_PER_JOB);
-	vec_each(pending, &pass->batch) {
-		const struct address_spaces spaces = { pending->user, pending->kernel,
-						       pass->session->machine.kernel_binary };
-		const bool was_unwound = needs_unwinding(pass, &pending->sample);
-		const size_t size = 8 * (pending->chain_end - pending->chain_start);
-		const struct cursor unwound = cursor_over(
-			size ? pass->chains[pending->worker].entries.at + pending->chain_start
-			     : NULL,
-			size, false);
-		deliver(pass, &pending->sample, pending->comm, &spaces,
-			was_unwound ? unwound : pending->sample.chain,
-			was_unwound || is_marked(pass, &pending->sample));
-	}
+	if (pass->to_unwind)
+		team_run(pass->session->team, &pass->unwinding,
+			 (pass->batch.len + SAMPLES_PER_JOB - 1) / SAMPLES_PER_JOB);
+	for (size_t i = 0; i < pass->batch.len; i += MOST_SAMPLES_AT_ONCE)
+		deliver(pass, &pass->batch.at[i], MIN(pass->batch.len - i, MOST_SAMPLES_AT_ONCE));
 	drop_batch(pass);
 }
 
@@ -200,17 +219,18 @@ static void take_sample(struct pass *pass, const struct sample *sample)
 	    !filter_accepts_thread(filter, &sample->origin, machine_string(machine, thread->comm)))
 		return;
 	const struct process *process = machine_process(machine, thread);
-	if (pass->batch.len || needs_unwinding(pass, sample)) {
-		vec_push(&pass->batch, { .sample = *sample,
-					 .comm = thread->comm,
-					 .user = space_hold(process->space),
-					 .kernel = space_hold(machine->kernel),
-					 .may_be_in_exec = process->exec_stage != EXEC_DONE });
-		return;
-	}
-	deliver(pass, sample, thread->comm,
-		&(struct address_spaces){ process->space, machine->kernel, machine->kernel_binary },
-		sample->chain, is_marked(pass, sample));
+	vec_reserve(&pass->batch, 1);
+	struct pending *pending = &pass->batch.at[pass->batch.len++];
+	pending->sample = *sample;
+	pending->comm = thread->comm;
+	pending->user = space_hold(process->space);
+	pending->kernel = space_hold(machine->kernel);
+	pending->may_be_in_exec = process->exec_stage != EXEC_DONE;
+	pending->needs_unwinding = needs_unwinding(pass, sample);
+	pass->to_unwind += pending->needs_unwinding;
+	/* A batch is only worth growing for the sake of other threads. */
+	if (!pass->to_unwind && pass->batch.len == MOST_SAMPLES_AT_ONCE)
+		finish_batch(pass);
 }
 
 /* One sample can carry the running totals of a whole group. Each that has grown is a sample of its
@@ -333,11 +353,11 @@ struct error *session_run(struct session *session, struct sample_handler *handle
 			     .session = session,
 			     .handler = handler,
 			     .unwinder = unwinder,
-			     .chains = chains,
-			     .no_callers = stacks_add_no_callers(&session->stacks) };
+			     .chains = chains };
 	struct error *error = reader_run(session->reader, &pass.records);
 	if (!error)
 		add_notes(&pass);
+	stacks_seal(&session->stacks);
 	drop_batch(&pass);
 	for (size_t i = 0; i < workers; i++)
 		vec_free(&chains[i].entries);

@@ -45,9 +45,12 @@ struct placed_sample {
 	uint32_t leaf, callers; /* in the session's stacks */
 };
 
+enum { MOST_SAMPLES_AT_ONCE = 32 };
+
 /* Embed this, and recover the outer struct with container_of(). */
 struct sample_handler {
-	void (*sample)(struct sample_handler *handler, const struct placed_sample *placed);
+	void (*samples)(struct sample_handler *handler, const struct placed_sample *placed,
+			size_t count);
 	/* Called after each batch, and before waiting for input. May be NULL. */
 	struct error *(*pause)(struct sample_handler *handler);
 };

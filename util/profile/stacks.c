@@ -6,13 +6,20 @@
  * end. */
 enum { MOST_SHORTCUTS = 1 << 19 };
 
+void stacks_seal(struct stacks *stacks)
+{
+	idmap_cleanup(&stacks->location_by_place);
+	idmap_cleanup(&stacks->chain_by_raw);
+	idmap_cleanup(&stacks->chains.by_hash);
+}
+
 void stacks_cleanup(struct stacks *stacks)
 {
+	stacks_seal(stacks);
 	vec_free(&stacks->locations);
-	idmap_cleanup(&stacks->location_by_place);
 	pool_cleanup(&stacks->chains);
-	idmap_cleanup(&stacks->chain_by_raw);
 	vec_free(&stacks->scratch);
+	vec_free(&stacks->found);
 }
 
 static inline struct location locate(const struct address_spaces *spaces, uint8_t mode,
@@ -42,17 +49,6 @@ static inline uint32_t add_location(struct stacks *stacks, struct location locat
 	return id;
 }
 
-uint32_t stacks_add_leaf(struct stacks *stacks, const struct address_spaces *spaces,
-			 const struct sample *sample)
-{
-	return add_location(stacks, locate(spaces, misc_cpu_mode(sample->misc), sample->ip, false));
-}
-
-uint32_t stacks_add_no_callers(struct stacks *stacks)
-{
-	return pool_add(&stacks->chains, &(uint32_t){ STACK_NONE }, sizeof(uint32_t));
-}
-
 static uint8_t mode_after(uint64_t marker)
 {
 	if (marker == PERF_CONTEXT_KERNEL)
@@ -76,13 +72,19 @@ static bool skip_leaf(struct cursor *chain, uint8_t mode)
 	return true;
 }
 
-static uint32_t add_chain(struct stacks *stacks, const struct address_spaces *spaces,
-			  struct cursor chain, uint8_t mode, bool is_return, bool is_unwound)
+static uint32_t add_chain(struct stacks *stacks, const struct stack_request *request)
 {
+	const struct address_spaces *spaces = &request->spaces;
+	const bool is_unwound = request->is_unwound;
+	struct cursor chain = request->chain;
+	uint8_t mode = request->mode;
+	bool is_return = request->had_leaf;
 	u32_vec *words = &stacks->scratch;
+	__typeof__(stacks->found) *found = &stacks->found;
 	uint32_t markers = 0;
+	found->len = 0;
 	words->len = 0;
-	vec_push(words, STACK_WALKED);
+	vec_push(words, request->has_chain ? STACK_WALKED : STACK_NONE);
 	while (cursor_left(&chain)) {
 		const uint64_t entry = cursor_u64(&chain);
 		if (entry >= PERF_CONTEXT_MAX) {
@@ -95,30 +97,56 @@ static uint32_t add_chain(struct stacks *stacks, const struct address_spaces *sp
 		if (location.binary == UNKNOWN_BINARY && is_return && !stacks->keeps_unmapped &&
 		    !is_unwound)
 			break;
-		vec_push(words, add_location(stacks, location));
+		vec_push(found, location);
 		markers = 0;
 		is_return = true;
 	}
-	if (is_unwound)
+	const size_t first =
+		stacks->keeps_only_roots && found->len > ROOT_FRAMES ? found->len - ROOT_FRAMES : 0;
+	for (size_t i = first; i < found->len; i++)
+		vec_push(words, add_location(stacks, found->at[i]));
+	/* The kernel stops at this depth unless it is told otherwise. */
+	if (request->has_chain && mode == PERF_RECORD_MISC_KERNEL &&
+	    found->len + 1 >= PERF_MAX_STACK_DEPTH)
+		words->at[0] = STACK_TOO_DEEP;
+	else if (is_unwound)
 		words->at[0] = MIN(markers, STACK_LAST_STORED);
 	return pool_add(&stacks->chains, words->at, words->len * sizeof(*words->at));
 }
 
-uint32_t stacks_add_callers(struct stacks *stacks, const struct address_spaces *spaces,
-			    const struct sample *sample, struct cursor chain, bool is_unwound)
+void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
+		    struct stack_request *request)
 {
-	const uint8_t mode = misc_cpu_mode(sample->misc);
-	const bool had_leaf = skip_leaf(&chain, mode);
-	const XXH128_hash_t hash = XXH3_128bits(chain.at, cursor_left(&chain));
+	const struct address_spaces *spaces = &request->spaces;
+	request->mode = misc_cpu_mode(sample->misc);
+	request->leaf = locate(spaces, request->mode, sample->ip, false);
+	idmap_prefetch(&stacks->location_by_place, request->leaf.place,
+		       pair_of(request->leaf.binary, false));
+	if (!request->has_chain) {
+		request->chain.at = request->chain.end;
+		request->is_unwound = request->had_leaf = false;
+		request->key[0] = request->key[1] = 0;
+		return;
+	}
+	request->had_leaf = skip_leaf(&request->chain, request->mode);
+	const XXH128_hash_t hash = XXH3_128bits(request->chain.at, cursor_left(&request->chain));
 	const uint64_t user = spaces->user ? spaces->user->version : 0,
 		       kernel = spaces->kernel ? spaces->kernel->version : 0;
-	const uint64_t circumstances = (kernel << 24 | spaces->kernel_binary) << 5 |
-				       (uint64_t)mode << 2 | (uint64_t)had_leaf << 1 | is_unwound;
+	request->key[0] = hash.low64 ^ user;
+	request->key[1] = hash.high64 ^ ((kernel << 24 | spaces->kernel_binary) << 5 |
+					 (uint64_t)request->mode << 2 |
+					 (uint64_t)request->had_leaf << 1 | request->is_unwound);
+	idmap_prefetch(&stacks->chain_by_raw, request->key[0], request->key[1]);
+}
+
+void stacks_add(struct stacks *stacks, const struct stack_request *request, uint32_t *leaf,
+		uint32_t *callers)
+{
+	*leaf = add_location(stacks, request->leaf);
 	if (stacks->chain_by_raw.count >= MOST_SHORTCUTS)
 		idmap_cleanup(&stacks->chain_by_raw);
-	uint32_t *id =
-		idmap_entry(&stacks->chain_by_raw, hash.low64 ^ user, hash.high64 ^ circumstances);
+	uint32_t *id = idmap_entry(&stacks->chain_by_raw, request->key[0], request->key[1]);
 	if (*id == NO_ID)
-		*id = add_chain(stacks, spaces, chain, mode, had_leaf, is_unwound);
-	return *id;
+		*id = add_chain(stacks, request);
+	*callers = *id;
 }

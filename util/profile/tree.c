@@ -3,7 +3,9 @@
 static void add_path(struct tree *tree, uint32_t index, int64_t first_level)
 {
 	const struct entry *entry = &tree->profile->entries.at[index];
-	vec_push(&tree->paths, { index, (int32_t)first_level, 0 });
+	vec_push(&tree->paths,
+		 { entry_stack(tree->profile, entry), entry_weight(tree->profile, entry),
+		   entry->samples, (int32_t)first_level, 0 });
 	tree->root.path_count++;
 	tree->root.weight += entry_weight(tree->profile, entry);
 	tree->root.samples += entry->samples;
@@ -81,17 +83,16 @@ static void group_paths(struct tree_path *paths, uint32_t count, uint32_t common
 
 void tree_split(struct tree *tree, const struct tree_node *node, tree_node_vec *children)
 {
-	const struct profile *profile = tree->profile;
 	const size_t first_child = children->len;
 	uint32_t common = NO_ID, lead = 0;
 	if (!node->path_count)
 		return;
 	struct tree_path *paths = tree->paths.at + node->first_path;
 	for (struct tree_path *path = paths; path < paths + node->path_count; path++) {
-		const struct stack stack = entry_stack(profile, &profile->entries.at[path->entry]);
+
 		const int64_t level = path->first_level + (int64_t)node->depth * tree->direction;
-		path->next = level >= 0 && level < stack.depth
-				     ? stack_function(&stack, (uint32_t)level)
+		path->next = level >= 0 && level < path->stack.depth
+				     ? stack_function(&path->stack, (uint32_t)level)
 				     : NO_ID;
 		common = lead ? common : path->next;
 		lead = path->next == common ? lead + 1 : lead - 1;
@@ -106,8 +107,8 @@ void tree_split(struct tree *tree, const struct tree_node *node, tree_node_vec *
 					     .first_path = node->first_path + i });
 		struct tree_node *child = vec_last(children);
 		child->path_count++;
-		child->weight += entry_weight(profile, &profile->entries.at[paths[i].entry]);
-		child->samples += profile->entries.at[paths[i].entry].samples;
+		child->weight += paths[i].weight;
+		child->samples += paths[i].samples;
 	}
 	if (children->len > first_child)
 		qsort_r(children->at + first_child, children->len - first_child,

@@ -8,7 +8,8 @@
 
 /* A walk along one entry's stack. */
 struct tree_path {
-	uint32_t entry;
+	struct stack stack;
+	uint64_t weight, samples;
 	int32_t first_level;
 	uint32_t next; /* scratch, for splitting */
 };

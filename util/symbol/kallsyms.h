@@ -1,21 +1,29 @@
-/* A list of kernel symbols in the format of /proc/kallsyms. */
+/*
+ * A list of kernel symbols in the format of /proc/kallsyms. The kernel's own come first and in
+ * order, so they are searched where they lie; only those of modules are ever parsed in bulk.
+ */
 #pragma once
 
-#include "base/buf.h"
+#include "base/intern.h"
 #include "elf/symtab.h"
 
 struct kallsyms {
-	byte_buf text; /* the names point into it */
-	struct symtab functions;
-	/* The markers that bound the kernel's own code; 0 where the list lacks one. */
+	const char *text, *core_end, *end;
+	/* The markers that bound the kernel's own code; 0 where the list lacks one or hides
+	 * addresses. */
 	uint64_t text_start, stext, text_end, init_start, init_end;
+	bool has_read_modules;
+	struct symtab modules;
+	struct pool names; /* each is a symbol, a NUL, and its module */
 };
 
-/* Takes over `text`. A list whose addresses are hidden comes out empty. */
-void kallsyms_parse(struct kallsyms *list, byte_buf *text);
+/* Borrows `text`. */
+void kallsyms_init(struct kallsyms *list, const char *text, size_t size);
 void kallsyms_cleanup(struct kallsyms *list);
 /* The address of "_text" or "_stext", or 0. */
 uint64_t kallsyms_marker(const struct kallsyms *list, const char *name);
-bool kallsyms_in_core(const struct kallsyms *list, uint64_t address);
-/* "[name]" for a module's symbol, or "". */
+bool kallsyms_find_in_core(struct kallsyms *list, uint64_t address, struct symbol *symbol);
+/* The functions of modules, BPF programs and trampolines. */
+const struct symtab *kallsyms_modules(struct kallsyms *list);
+/* "[name]", for one of those. */
 const char *kallsyms_module_of(const struct symbol *symbol);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "buildid/cache.h"
 #include "buildid/host.h"
+#include "perfdata/input.h"
 #include "symbol/kallsyms.h"
 
 enum list_source { FROM_USER, FROM_CACHE, FROM_HOST, SOURCE_COUNT };
@@ -14,6 +15,8 @@ struct list {
 	bool is_same_boot; /* so even modules and generated code lie where it says */
 	bool knows_shift;
 	uint64_t shift; /* from its addresses to the recording's, which KASLR moves at each boot */
+	struct mapped_file mapped;
+	byte_buf copied; /* for what cannot be mapped */
 	struct kallsyms kallsyms;
 };
 
@@ -21,7 +24,7 @@ struct kernel_names {
 	const struct recording *recording;
 	const struct symbol_options *options;
 	struct list lists[SOURCE_COUNT];
-	byte_buf host_text;
+
 	struct symtab recorded;
 	struct arena recorded_names;
 	size_t recorded_bytes;
@@ -38,9 +41,11 @@ struct kernel_names *kernel_names_create(const struct recording *recording,
 
 void kernel_names_destroy(struct kernel_names *names)
 {
-	array_each(list, names->lists)
+	array_each(list, names->lists) {
 		kallsyms_cleanup(&list->kallsyms);
-	vec_free(&names->host_text);
+		mapped_file_cleanup(&list->mapped);
+		vec_free(&list->copied);
+	}
 	symtab_cleanup(&names->recorded);
 	arena_cleanup(&names->recorded_names);
 	free(names);
@@ -96,23 +101,21 @@ static char *list_path(const struct kernel_names *names, const struct binary *ke
 	return is_running_here(names, kernel) ? must_strdup("/proc/kallsyms") : NULL;
 }
 
-static const struct list *list_from(struct kernel_names *names, const struct binary *kernel,
-				    enum list_source source)
+static struct list *list_from(struct kernel_names *names, const struct binary *kernel,
+			      enum list_source source)
 {
 	struct list *list = &names->lists[source];
 	if (list->was_sought)
 		return list;
 	list->was_sought = true;
 	AUTO(heap) char *path = list_path(names, kernel, source);
-	AUTO(vec) byte_buf text = { 0 };
-	if (!path)
+	AUTO(fd) int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	if (fd < 0)
 		return list;
-	vec_reserve(&text, 16 * MIB);
-	if (read_file_at(AT_FDCWD, path, 1024 * MIB, &text) != 0)
-		return list;
-	if (source == FROM_HOST && names->options->access == ELF_COPIED)
-		buf_add(&names->host_text, text.at, text.len);
-	kallsyms_parse(&list->kallsyms, &text);
+	if (!error_discard(mapped_file_open(fd, &list->mapped)) && list->mapped.size)
+		kallsyms_init(&list->kallsyms, (const char *)list->mapped.data, list->mapped.size);
+	else if (read_all(fd, 1024 * MIB, &list->copied) == 0)
+		kallsyms_init(&list->kallsyms, list->copied.at, list->copied.len);
 
 	const uint64_t reference = kallsyms_marker(&list->kallsyms, kernel->reference_symbol);
 	list->shift = reference ? kernel->file_offset - reference : 0;
@@ -125,30 +128,30 @@ static const struct list *list_from(struct kernel_names *names, const struct bin
 }
 
 /* A module loads somewhere else at each boot, so the list must have it where the recording does. */
-static bool has_module_in_place(const struct list *list, const struct binary *module)
+static bool has_module_in_place(struct list *list, const struct binary *module)
 {
 	enum { FIRST_FUNCTION_REACH = 64 };
-	const struct symbol *first =
-		symtab_before(&list->kallsyms.functions, module->start + FIRST_FUNCTION_REACH);
+	const struct symbol *first = symtab_before(kallsyms_modules(&list->kallsyms),
+						   module->start + FIRST_FUNCTION_REACH);
 	return list->is_same_boot || (first && first->start >= module->start &&
 				      streq(kallsyms_module_of(first), module->name));
 }
 
-static bool find_in(const struct list *list, const struct binary *binary, uint64_t address,
+static bool find_in(struct list *list, const struct binary *binary, uint64_t address,
 		    struct symbol *symbol)
 {
 	const bool is_module = binary->kind == BINARY_MODULE;
-	const uint64_t shift = is_module ? 0 : list->shift;
-	const struct symbol *found = symtab_find(&list->kallsyms.functions, address - shift);
-	if (!found)
-		return false;
-	const char *module = kallsyms_module_of(found);
-	if (is_module ? !streq(module, binary->name) || !has_module_in_place(list, binary)
-	    : *module ? !list->is_same_boot
-		      : !list->knows_shift || !kallsyms_in_core(&list->kallsyms, address - shift))
+	if (!is_module && list->knows_shift &&
+	    kallsyms_find_in_core(&list->kallsyms, address - list->shift, symbol)) {
+		symbol->start += list->shift;
+		return true;
+	}
+	const struct symbol *found = symtab_find(kallsyms_modules(&list->kallsyms), address);
+	if (!found || !(is_module ? streq(kallsyms_module_of(found), binary->name) &&
+					    has_module_in_place(list, binary)
+				  : list->is_same_boot))
 		return false;
 	*symbol = *found;
-	symbol->start += shift;
 	return true;
 }
 
@@ -165,7 +168,7 @@ bool kernel_names_find(struct kernel_names *names, const struct binary *kernel,
 	if (names->recorded.symbols.len)
 		return false;
 	for (enum list_source source = 0; source < SOURCE_COUNT; source++) {
-		const struct list *list = list_from(names, kernel, source);
+		struct list *list = list_from(names, kernel, source);
 		if (find_in(list, binary, address, symbol))
 			return true;
 		/* Spare the 40 ms that the host's list takes, for an address that cannot be the
@@ -176,18 +179,23 @@ bool kernel_names_find(struct kernel_names *names, const struct binary *kernel,
 	return false;
 }
 
+static bool shows_addresses(const struct list *list)
+{
+	return list->kallsyms.text_start || list->kallsyms.stext;
+}
+
 struct error *kernel_names_problem(struct kernel_names *names, const struct binary *kernel)
 {
 	bool has_list = names->recorded.symbols.len > 0;
 	array_each(list, names->lists)
-		has_list |= list->knows_shift && list->kallsyms.functions.symbols.len;
+		has_list |= list->knows_shift && shows_addresses(list);
 	if (has_list)
 		return error_new("the kernel's symbol list does not cover these addresses");
 	if (!is_running_here(names, kernel))
 		return error_hint(error_new("the recording is from another kernel, and the cache "
 					    "has no symbols for it"),
 				  "pass a copy of that machine's /proc/kallsyms with --kallsyms");
-	if (names->lists[FROM_HOST].kallsyms.functions.symbols.len)
+	if (shows_addresses(&names->lists[FROM_HOST]))
 		return error_hint(error_new("the recording does not say where the kernel was "
 					    "loaded, and the machine has restarted since"),
 				  "record again");
@@ -199,9 +207,9 @@ struct error *kernel_names_problem(struct kernel_names *names, const struct bina
 struct error *kernel_names_save(const struct kernel_names *names)
 {
 	const struct cache_key key = { .path = KERNEL_NAME, .id = host_kernel_build_id() };
-	if (!names->options->cache || !key.id.size ||
-	    !names->lists[FROM_HOST].kallsyms.functions.symbols.len)
+	if (!names->options->cache || !key.id.size || !shows_addresses(&names->lists[FROM_HOST]))
 		return NULL;
-	return cache_add_bytes(names->options->cache, &key, CACHE_KALLSYMS, names->host_text.at,
-			       names->host_text.len);
+	return cache_add_bytes(names->options->cache, &key, CACHE_KALLSYMS,
+			       names->lists[FROM_HOST].copied.at,
+			       names->lists[FROM_HOST].copied.len);
 }

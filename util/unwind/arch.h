@@ -29,7 +29,7 @@ struct prologue {
 struct trampoline {
 	const char *code;
 	uint8_t size;
-	uint8_t popped;          /* bytes, by its first instruction */
+	uint8_t popped;		 /* bytes, by its first instruction */
 	uint16_t context_offset; /* of the saved registers, from the stack pointer on entry */
 };
 

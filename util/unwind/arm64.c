@@ -57,8 +57,6 @@ static unsigned plt_depth(struct cursor code, size_t executed, bool is_first_ent
 	return 0;
 }
 
-
-
 /* x0 to x30, sp, pc: DWARF, samples and signal contexts all keep this order. */
 static const uint8_t in_order[] = { 0,	1,  2,	3,  4,	5,  6,	7,  8,	9,  10,
 				    11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
@@ -75,7 +73,8 @@ const struct arch arch_arm64 = {
 	.link_register = 30,
 	.callee_saved = UINT64_C(0x7ff) << 19,
 	.sampled_as = in_order,
-	/* mov x8, #139; svc #0. Before the context: siginfo, the head of ucontext, the fault address. */
+	/* mov x8, #139; svc #0. Before the context: siginfo, the head of ucontext, the fault
+	   address. */
 	.trampolines = { { "\x68\x11\x80\xd2\x01\0\0\xd4", 8, 0, 128 + 176 + 8 } },
 	.context_slots = in_order,
 	.read_call = read_call,

@@ -50,19 +50,30 @@ bool rule_book_covers(struct rule_book *book, const struct binary *binary, uint6
 	return row != NULL;
 }
 
-static struct expression keep_expression(const struct derivation *job, const Dwarf_Op *operations,
-					 size_t count)
+static const struct expression *keep_expression(const struct derivation *job,
+						const Dwarf_Op *operations, size_t count)
 {
-	return (struct expression){
+	const struct expression expression = {
 		arena_copy(&job->book->arena, operations, count * sizeof(*operations)), count
 	};
+	return arena_copy(&job->book->arena, &expression, sizeof(expression));
 }
 
 static void keep_recipes(const struct derivation *job, const struct recipe *recipes, size_t count)
 {
-	job->rule->kind = RULE_TABLE;
-	job->rule->recipes = arena_copy(&job->book->arena, recipes, count * sizeof(*recipes));
-	job->rule->recipe_count = count;
+	struct rule *rule = job->rule;
+	struct recipe *kept = arena_alloc(&job->book->arena, count * sizeof(*recipes));
+	for (size_t i = 0, last = count; i < count; i++) {
+		const uint8_t number = recipes[i].number;
+		const bool is_essential = rule->is_signal_frame ||
+					  number == rule->return_register ||
+					  number == job->arch->fp;
+		kept[is_essential ? rule->essential_count++ : --last] = recipes[i];
+		rule->replaced |= UINT64_C(1) << number;
+	}
+	rule->kind = RULE_TABLE;
+	rule->recipes = kept;
+	rule->recipe_count = (uint8_t)count;
 }
 
 static bool fits_offset(Dwarf_Word value)
@@ -156,15 +167,21 @@ static bool rule_from_trampoline(const struct derivation *job, const struct tram
 {
 	const size_t slack = job->is_exact ? trampoline->size : 0;
 	uint8_t bytes[32];
-	const struct cursor code = read_code(job, job->rule->vaddr - slack, bytes, slack + trampoline->size);
-	const uint8_t *found = trampoline->size ? memmem(code.at, cursor_left(&code), trampoline->code, trampoline->size) : NULL;
+	const struct cursor code =
+		read_code(job, job->rule->vaddr - slack, bytes, slack + trampoline->size);
+	const uint8_t *found = trampoline->size ? memmem(code.at, cursor_left(&code),
+							 trampoline->code, trampoline->size)
+						: NULL;
 	if (!found)
 		return false;
-	/* Just past its end is where the kernel sees it during the system call, unless a function starts there. */
+	/* Just past its end is where the kernel sees it during the system call, unless a function
+	 * starts there. */
 	const size_t executed = slack - (size_t)(found - code.at);
-	if (executed == trampoline->size && rule_book_covers(job->book, job->binary, job->rule->vaddr))
+	if (executed == trampoline->size &&
+	    rule_book_covers(job->book, job->binary, job->rule->vaddr))
 		return false;
-	rule_for_signal_context(job, trampoline->context_offset - (executed ? trampoline->popped : 0));
+	rule_for_signal_context(job,
+				trampoline->context_offset - (executed ? trampoline->popped : 0));
 	return true;
 }
 

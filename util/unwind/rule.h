@@ -22,21 +22,24 @@ enum rule_kind {
 struct recipe {
 	uint8_t number;
 	int32_t offset;
-	struct expression expression;
+	const struct expression *expression;
 };
 
 struct rule {
 	enum rule_kind kind;
-	uint64_t vaddr;
-	struct call_site call; /* the one that returns here */
 
 	bool is_signal_frame;
 	uint8_t return_register;
 	struct recipe cfa; /* register `number` plus `offset`, unless there is an expression */
 	const struct recipe *recipes;
-	size_t recipe_count;
+	uint8_t recipe_count;
+	uint8_t essential_count; /* the first recipes, for the return address and the frame pointer
+				  */
+	uint64_t replaced;	 /* the registers that have recipes */
 
-	bool is_generated; /* by a JIT */
+	uint64_t vaddr;
+	struct call_site call; /* the one that returns here */
+	bool is_generated;     /* by a JIT */
 	bool knows_function;
 	uint64_t function_start;
 	struct prologue prologue;

@@ -2,7 +2,23 @@
 
 #include "base/parallel.h"
 
+/* An address that is mapped, and its rule. */
+struct position {
+	uint64_t pc;
+	const struct mapping *mapping;
+	const struct rule *rule;
+};
+
+/* A return address that was met lately, which saves finding its mapping and then its rule. */
+struct recent_caller {
+	uint64_t pc, space_version;
+	size_t mapping;
+	const struct rule *rule;
+};
+enum { RECENT_CALLERS = 2048 };
+
 struct rule_cache {
+	struct recent_caller *recent;
 	struct idmap by_place;
 	VEC(const struct rule *) rules;
 };
@@ -17,13 +33,6 @@ struct unwinder {
 	struct rule_cache *own; /* one for each worker */
 };
 
-/* An address that is mapped, and its rule. */
-struct position {
-	uint64_t pc;
-	const struct mapping *mapping;
-	const struct rule *rule;
-};
-
 struct walk {
 	struct unwinder *unwinder;
 	struct rule_cache *cache;
@@ -32,8 +41,9 @@ struct walk {
 	struct stack_copy stack;
 	struct frame frame;
 	struct position at;
-	bool is_exact;	  /* `at` was interrupted, and is no return address */
-	bool on_fp_chain; /* the last step followed a frame pointer */
+	bool is_exact;	   /* `at` was interrupted, and is no return address */
+	bool on_fp_chain;  /* the last step followed a frame pointer */
+	bool restores_all; /* or only the essential registers, which is nearly always enough */
 	enum stack_end end;
 };
 
@@ -54,6 +64,7 @@ static void rule_cache_cleanup(struct rule_cache *cache)
 {
 	idmap_cleanup(&cache->by_place);
 	vec_free(&cache->rules);
+	free(cache->recent);
 }
 
 void unwinder_destroy(struct unwinder *unwinder)
@@ -112,6 +123,22 @@ static bool locate(const struct walk *walk, uint64_t pc, bool is_exact, struct p
 	return mapping != NULL;
 }
 
+static inline bool locate_caller(const struct walk *walk, uint64_t pc, struct position *position)
+{
+	struct recent_caller *recent = &walk->cache->recent[(pc ^ pc >> 11) % RECENT_CALLERS];
+	if (recent->pc == pc && recent->space_version == walk->space->version) {
+		*position = (struct position){ pc, &walk->space->mappings.at[recent->mapping],
+					       recent->rule };
+		return true;
+	}
+	if (!locate(walk, pc, false, position))
+		return false;
+	*recent = (struct recent_caller){ position->pc, walk->space->version,
+					  (size_t)(position->mapping - walk->space->mappings.at),
+					  position->rule };
+	return true;
+}
+
 /* Each step moves the walk to the caller and returns true, or says why it ends. */
 
 static bool stop(struct walk *walk, enum stack_end end)
@@ -128,8 +155,8 @@ static bool stop_for_memory(struct walk *walk)
 static bool find_cfa(struct walk *walk, const struct rule *rule, uint64_t *cfa)
 {
 	const struct frame *frame = &walk->frame;
-	if (rule->cfa.expression.count)
-		return expression_evaluate(rule->cfa.expression, frame, 0, &walk->stack, cfa,
+	if (rule->cfa.expression)
+		return expression_evaluate(*rule->cfa.expression, frame, 0, &walk->stack, cfa,
 					   &(bool){ false });
 	if (frame_knows(frame, rule->cfa.number)) {
 		*cfa = frame->registers[rule->cfa.number] + (uint64_t)rule->cfa.offset;
@@ -138,8 +165,7 @@ static bool find_cfa(struct walk *walk, const struct rule *rule, uint64_t *cfa)
 	/* On arm64 a frame pointer does not reveal the stack pointer, but it does point at its own
 	 * saved slot. */
 	for (size_t i = 0; walk->on_fp_chain && i < rule->recipe_count; i++) {
-		if (rule->recipes[i].number == walk->arch->fp &&
-		    !rule->recipes[i].expression.count) {
+		if (rule->recipes[i].number == walk->arch->fp && !rule->recipes[i].expression) {
 			*cfa = frame->registers[walk->arch->fp] - (uint64_t)rule->recipes[i].offset;
 			return true;
 		}
@@ -152,8 +178,8 @@ static bool follow_recipe(struct walk *walk, const struct recipe *recipe, uint64
 {
 	uint64_t address = cfa + (uint64_t)recipe->offset;
 	bool is_value = false;
-	if (recipe->expression.count && !expression_evaluate(recipe->expression, &walk->frame, cfa,
-							     &walk->stack, &address, &is_value))
+	if (recipe->expression && !expression_evaluate(*recipe->expression, &walk->frame, cfa,
+						       &walk->stack, &address, &is_value))
 		return false;
 	if (is_value) {
 		*value = address;
@@ -174,24 +200,24 @@ static bool step_by_table(struct walk *walk)
 	const struct rule *rule = walk->at.rule;
 	const struct arch *arch = walk->arch;
 	struct frame *frame = &walk->frame;
-	uint64_t cfa, values[MOST_REGISTERS], recovered = 0, wanted = 0;
+	uint64_t cfa, values[MOST_REGISTERS], recovered = 0;
+	const size_t count = walk->restores_all ? rule->recipe_count : rule->essential_count;
 	if (!find_cfa(walk, rule, &cfa))
 		return stop_for_memory(walk);
 	if (!rule->is_signal_frame && frame_knows(frame, arch->sp) &&
 	    cfa < frame->registers[arch->sp] + !walk->is_exact)
 		return stop(walk, STACK_UNREADABLE);
-	for (size_t i = 0; i < rule->recipe_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct recipe *recipe = &rule->recipes[i];
-		wanted |= UINT64_C(1) << recipe->number;
 		values[i] = 0;
 		recovered |= (uint64_t)follow_recipe(walk, recipe, cfa, &values[i])
 			     << recipe->number;
 	}
 	const uint64_t kept = arch->callee_saved | (uint64_t)arch->has_link_register
 							   << arch->link_register;
-	frame->known = (frame->known & kept & ~wanted) | recovered;
+	frame->known = (frame->known & kept & ~rule->replaced) | recovered;
 	frame_set(frame, arch->sp, cfa);
-	for (size_t i = 0; i < rule->recipe_count; i++)
+	for (size_t i = 0; i < count; i++)
 		frame->registers[rule->recipes[i].number] = values[i];
 	if (!frame_knows(frame, rule->return_register))
 		return stop_for_memory(walk);
@@ -200,7 +226,8 @@ static bool step_by_table(struct walk *walk)
 		frame->known &= ~(UINT64_C(1) << rule->return_register);
 	walk->is_exact = rule->is_signal_frame;
 	walk->on_fp_chain = false;
-	return locate(walk, pc, walk->is_exact, &walk->at) ||
+	return (walk->is_exact ? locate(walk, pc, true, &walk->at)
+			       : locate_caller(walk, pc, &walk->at)) ||
 	       stop(walk, pc ? STACK_UNREADABLE : STACK_WHOLE);
 }
 
@@ -210,7 +237,7 @@ enum evidence { REFUTED, POSSIBLE, CONFIRMED };
 static enum evidence weigh_caller(const struct walk *walk, uint64_t pc, struct position *caller)
 {
 	const struct rule *callee = walk->at.rule;
-	if (!locate(walk, pc, false, caller))
+	if (!locate_caller(walk, pc, caller))
 		return REFUTED;
 	const struct call_site *call = &caller->rule->call;
 	if (call->kind == CALL_NONE)
@@ -331,18 +358,28 @@ static bool step(struct walk *walk)
 static bool read_registers(struct walk *walk, const struct sample *sample)
 {
 	const uint64_t mask = sample->event->attr.sample_regs_user;
-	walk->frame = (struct frame){ 0 };
+	struct cursor in = sample->registers;
+	uint64_t sampled[64];
+	for (uint64_t left = mask; left; left &= left - 1)
+		sampled[__builtin_ctzll(left)] = cursor_u64(&in);
+
 	for (unsigned number = 0; number < walk->arch->register_count; number++) {
 		const uint64_t bit = UINT64_C(1) << walk->arch->sampled_as[number];
-		struct cursor in = cursor_slice(
-			sample->registers, 8 * (uint64_t)__builtin_popcountll(mask & (bit - 1)), 8);
-		const uint64_t value = cursor_u64(&in);
 		if (mask & bit)
 			frame_set(&walk->frame, number,
-				  walk->arch->word_size == 8 ? value : (uint32_t)value);
+				  sampled[walk->arch->sampled_as[number]] &
+					  UINT64_MAX >> (64 - 8 * walk->arch->word_size));
 	}
 	return frame_knows(&walk->frame, walk->arch->sp) &&
 	       frame_knows(&walk->frame, walk->arch->pc);
+}
+
+static void add_callers(struct walk *walk, size_t limit, u64_vec *chain)
+{
+	while (step(walk) && (chain->len < limit || stop(walk, STACK_TOO_DEEP))) {
+		vec_push(chain, walk->at.pc + (walk->is_exact || walk->at.rule->is_signal_frame));
+		walk->frame.registers[walk->arch->pc] = walk->at.pc;
+	}
 }
 
 static enum stack_end add_user_frames(struct walk *walk, const struct sample *sample,
@@ -369,11 +406,14 @@ static enum stack_end add_user_frames(struct walk *walk, const struct sample *sa
 	vec_append(chain, ((uint64_t[]){ PERF_CONTEXT_USER, pc }), 2);
 	if (!is_mapped)
 		return STACK_UNREADABLE;
-	while (step(walk)) {
-		if (chain->len >= limit)
-			return STACK_TOO_DEEP;
-		vec_push(chain, walk->at.pc + (walk->is_exact || walk->at.rule->is_signal_frame));
-		walk->frame.registers[walk->arch->pc] = walk->at.pc;
+	const struct walk start = *walk;
+	const size_t first_caller = chain->len;
+	add_callers(walk, limit, chain);
+	if (walk->end == STACK_UNREADABLE) {
+		*walk = start;
+		walk->restores_all = true;
+		chain->len = first_caller;
+		add_callers(walk, limit, chain);
 	}
 	/* A copy that is shorter than was asked for ended at a page that was not in memory. */
 	const bool was_full = walk->stack.size + 2 * KIB >= sample->event->attr.sample_stack_user;
@@ -392,6 +432,9 @@ void unwind_sample(struct unwinder *unwinder, size_t worker, const struct sample
 	}
 	if (!cursor_left(&sample->chain) && misc_cpu_mode(sample->misc) == PERF_RECORD_MISC_KERNEL)
 		vec_append(chain, ((uint64_t[]){ PERF_CONTEXT_KERNEL, sample->ip }), 2);
+	if (!unwinder->own[worker].recent)
+		unwinder->own[worker].recent =
+			must_calloc(RECENT_CALLERS, sizeof(struct recent_caller));
 	struct walk walk = { .unwinder = unwinder,
 			     .cache = &unwinder->own[worker],
 			     .space = space,
