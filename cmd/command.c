@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 const struct command *const commands[] = { &record_command, &report_command, &script_command,
-					   &help_command, NULL };
+					   &health_command, &help_command,   NULL };
 
 struct error *command_find(const char *name, const struct command **command)
 {
@@ -20,8 +20,7 @@ struct error *command_find(const char *name, const struct command **command)
 			 : error_hint(error, "`tprof help` lists the commands");
 }
 
-static struct error *apply_config(const option_vec *options, const struct config *config,
-				  void *settings)
+struct error *apply_config(const option_vec *options, const struct config *config, void *settings)
 {
 	vec_each(option, options) {
 		const char *value = NULL;

@@ -32,7 +32,8 @@ struct command {
 
 #define COMMAND_SETTINGS(defaults_) .defaults = &(defaults_), .settings_size = sizeof(defaults_)
 
-extern const struct command record_command, report_command, script_command, help_command;
+extern const struct command record_command, report_command, script_command, health_command,
+	help_command;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
@@ -41,5 +42,7 @@ MUST_USE struct error *command_find(const char *name, const struct command **com
 /* Applies config and then `words`, and runs the command or prints its help. */
 MUST_USE struct error *command_run(const struct command *command, struct invocation *call,
 				   char **words);
+MUST_USE struct error *apply_config(const option_vec *options, const struct config *config,
+				    void *settings);
 MUST_USE struct error *command_help(const struct command *command);
 MUST_USE struct error *expect_no_operands(const struct invocation *call);

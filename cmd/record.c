@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cmd/command.h"
+#include "cmd/limits.h"
 #include "cmd/target.h"
 #include "output/columns.h"
 #include "perfdata/format.h"
@@ -187,6 +187,11 @@ static struct error *run(struct invocation *call, void *parsed)
 	AUTO(notes) note_vec notes = { 0 };
 	AUTO(recorder) struct recorder *recorder = NULL;
 	AUTO(record_summary) struct record_summary summary = { 0 };
+	struct health_limits limits = USUAL_HEALTH_LIMITS;
+	struct error *error = limits_from_config(call->config, &limits);
+	AUTO(str_vec) str_vec members = limits.members;
+	TRY(error);
+	settings->record.limits = &limits;
 	TRY(complete(call, settings));
 	TRY(recorder_prepare(&settings->record, &notes, &recorder));
 	print_notes(&notes, settings->quiet);

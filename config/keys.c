@@ -19,6 +19,17 @@ const struct config_key config_keys[] = {
 	{ "call-graph.record-mode", CONFIG_TEXT, NULL },
 	{ "call-graph.threshold", CONFIG_PERCENT, NULL },
 	{ "core.threads", CONFIG_INTEGER, NULL },
+	{ "health.disk-latency", CONFIG_DURATION, NULL },
+	{ "health.disk-speed", CONFIG_INTEGER, NULL },
+	{ "health.evidence", CHOICES("auto", "tracepoints", "switches", "procfs") },
+	{ "health.expect-cpus", CONFIG_NUMBER, NULL },
+	{ "health.job", CONFIG_TEXT, NULL },
+	{ "health.max-lost", CONFIG_PERCENT, NULL },
+	{ "health.max-stall", CONFIG_DURATION, NULL },
+	{ "health.min-lost", CONFIG_DURATION, NULL },
+	{ "health.on-starved", CHOICES("discard", "if-failed", "mark", "abort") },
+	{ "health.quiet", CONFIG_BOOL, NULL },
+	{ "health.retry", CONFIG_INTEGER, NULL },
 	{ "record.build-id", CHOICES("cache", "no-cache", "skip", "mmap", "no-mmap") },
 	{ "record.compression-level", CONFIG_INTEGER, NULL },
 	{ "record.event", CONFIG_TEXT, NULL },
@@ -55,6 +66,8 @@ struct error *config_key_check(const struct config_key *key, const char *value)
 		return parse_bool(value, &(bool){ false });
 	case CONFIG_INTEGER:
 		return parse_integer(value, 0, INT64_MAX, &(int64_t){ 0 });
+	case CONFIG_NUMBER:
+		return parse_number(value, &(double){ 0 });
 	case CONFIG_PERCENT:
 		return parse_percent(value, &(double){ 0 });
 	case CONFIG_DURATION:

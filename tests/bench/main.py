@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import shortfalls
 
-MODULES = ["recording", "reading"]
+MODULES = ["recording", "reading", "health"]
 
 
 def main(program: str, folder: str, *names: str) -> int:

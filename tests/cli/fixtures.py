@@ -232,6 +232,29 @@ def hostile() -> bytes:
     return recording.as_file()
 
 
+def virtual_machine() -> bytes:
+    """A thread that runs for 4 s, 3 of them inside a guest."""
+    recording = Recording()
+    fields = {"sched_switch": ["char prev_comm[16]", "int prev_pid", "int prev_state", "char next_comm[16]", "int next_pid"],
+              "kvm_entry": [], "kvm_exit": []}
+    tracing = b"\x17\x08Dtracing0.6\0\0\x08" + struct.pack("<I12sQ13sQII", 4096, b"header_page", 0, b"header_event", 0, 0, 3)
+    for number, (name, declarations) in enumerate(fields.items()):
+        text, offset = f"name: {name}\nID: {number}\nformat:\n\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n", 8
+        for declaration in declarations:
+            size = 16 if "[" in declaration else 4
+            text += f"\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:1;\n"
+            offset += size
+        text += '\nprint fmt: "none"\n'
+        tracing += name.split("_")[0].encode() + b"\0" + struct.pack("<IQ", 1, len(text)) + text.encode()
+        recording.event(number, USUAL | RAW, kind=2)
+    recording.features[1] = tracing + bytes(16)
+    steps = [(1, 0, 0, 7), (1.5, 1, 7, 0), (4.5, 2, 7, 0), (5, 0, 7, 0)]
+    for seconds, event, tid, following in steps:
+        raw = struct.pack("<IH6x16sii16si", 52, event, b"vcpu" * bool(tid), tid, 1, b"vcpu" * bool(following), following)
+        recording.sample(int(seconds * 1e9), [TEXT], pid=tid, event=event, tail=raw)
+    return recording.as_file()
+
+
 def no_samples() -> bytes:
     recording = Recording()
     recording.event()
@@ -252,7 +275,7 @@ def damaged(kind: str) -> bytes:
 FIXTURES: dict[str, Callable[..., bytes]] = {
     "basic": lambda: basic(Recording()).as_file(),
     **{make.__name__: make for make in (layout, ancient, compressed, oddities, mixed, group, deferred, processes,
-                                        hybrid, located, hostile, no_samples, damaged)},
+                                        hybrid, located, hostile, virtual_machine, no_samples, damaged)},
 }
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Every kind of perf.data, and bad input.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; jq and inner shells expand their own words
 load helpers
 
 BASIC='app;[truncated];a+0x20;b+0x10 5

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154,SC2016 # bats' `run` sets stderr; inner shells expand their own words
+# shellcheck disable=SC2154,SC2016,SC2086,SC2119,SC2120 # bats sets stderr; inner shells and flags expand on purpose
 load helpers
 
 has_samples() {

@@ -1,6 +1,8 @@
 /* A recording, through the parser, the machine, the unwinder and the views. */
 #include <errno.h>
 
+#include "health/replay.h"
+#include "output/health.h"
 #include "output/script.h"
 #include "output/view.h"
 #include "tests/fuzz/fuzz.h"
@@ -26,11 +28,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(fuzz_file) struct fuzz_file file = fuzz_file_of(data, size);
 	const struct session_options options = { .threads = 1 };
+	const struct health_limits limits = USUAL_HEALTH_LIMITS;
+	AUTO(assessment) struct assessment assessment = { 0 };
+	AUTO(vec) byte_buf verdict = { 0 };
+	if (!memmem(data, size, "print fmt", strlen("print fmt")) &&
+	    !error_discard(health_replay(file.path, &(struct replay_options){ .limits = &limits },
+					 &assessment)))
+		write_health_text(&assessment, &verdict);
 	for (int pass = 0; pass < 3; pass++) {
 		AUTO(session) struct session *session = NULL;
 		AUTO(fd) int nowhere = open_memory_file(NULL, 0);
 		struct sink out = { .fd = nowhere };
 		if (error_discard(session_open(file.path, &options, &session)))
+			break;
+		/* The formats of tracepoints are libtraceevent's to parse, which is slow to fuzz
+		 * through a fork. */
+		if (pass && memmem(data, size, "print fmt", strlen("print fmt")))
 			break;
 		if (pass == 0)
 			report(session, &out);

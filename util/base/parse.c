@@ -67,6 +67,14 @@ struct error *parse_percent(const char *text, double *value)
 			  "use a number such as 0.5 or 10");
 }
 
+struct error *parse_number(const char *text, double *value)
+{
+	const char *rest;
+	if (read_decimal(text, value, &rest) && !*rest)
+		return NULL;
+	return error_hint(error_usage("'%s' is not a number", text), "use one such as 2 or 0.5");
+}
+
 struct error *parse_duration(const char *text, uint64_t *ns)
 {
 	static const struct {

@@ -9,6 +9,7 @@ MUST_USE struct error *parse_bool(const char *text, bool *value);
 MUST_USE struct error *parse_integer(const char *text, int64_t least, int64_t most, int64_t *value);
 /* A number that is not negative, with an optional % sign. */
 MUST_USE struct error *parse_percent(const char *text, double *value);
+MUST_USE struct error *parse_number(const char *text, double *value);
 /* Seconds, or a number with ns, us, ms, s, m or h. */
 MUST_USE struct error *parse_duration(const char *text, uint64_t *ns);
 /* The place of `text` in `choices`, which ends in NULL. Letter case is ignored. */

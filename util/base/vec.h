@@ -35,7 +35,7 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
 /* Lengthens with zeroed items until `index` exists. */
 #define vec_cover(vec, index)                                                           \
 	do {                                                                            \
-		if ((size_t)(index) >= (vec)->len) {                                    \
+		if (!(vec)->at || (size_t)(index) >= (vec)->len) {                      \
 			const size_t added_ = (size_t)(index) + 1 - (vec)->len;         \
 			vec_reserve(vec, added_);                                       \
 			memset((vec)->at + (vec)->len, 0, added_ * vec_item_size(vec)); \

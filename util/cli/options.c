@@ -34,6 +34,11 @@ struct error *option_set(const struct option *option, const char *value, void *s
 				     member);
 	case OPTION_PERCENT:
 		return parse_percent(value, member);
+	case OPTION_NUMBER:
+		return parse_number(value, member);
+	case OPTION_LIST:
+		str_vec_split(member, value, ",");
+		return NULL;
 	case OPTION_DURATION:
 		return parse_duration(value, member);
 	case OPTION_CHOICE:
@@ -57,7 +62,7 @@ void options_release(const option_vec *options, void *settings)
 {
 	vec_each(option, options) {
 		void *const member = (char *)settings + option->offset;
-		if (option->kind == OPTION_REPEATED)
+		if (option->kind == OPTION_REPEATED || option->kind == OPTION_LIST)
 			str_vec_cleanup(member);
 		else if (option->kind == OPTION_RANGES)
 			vec_free((int_vec *)member);

@@ -14,10 +14,12 @@ enum option_kind {
 	OPTION_CONSTANT, /* int: stores `least` */
 	OPTION_INTEGER,	 /* int64_t */
 	OPTION_PERCENT,	 /* double */
+	OPTION_NUMBER,	 /* double */
 	OPTION_DURATION, /* uint64_t nanoseconds */
 	OPTION_CHOICE,	 /* int: the place in `choices` */
 	OPTION_STRING,	 /* const char *, borrowed */
 	OPTION_REPEATED, /* str_vec: one item each time that it is given */
+	OPTION_LIST,	 /* str_vec: also split at commas */
 	OPTION_RANGES,	 /* int_vec */
 };
 
@@ -63,6 +65,8 @@ struct option {
 #define OPT_CHOICE(...) OPT_VALUE_(OPTION_CHOICE, int, __VA_ARGS__)
 #define OPT_STRING(...) OPT_VALUE_(OPTION_STRING, const char *, __VA_ARGS__)
 #define OPT_REPEATED(...) OPT_VALUE_(OPTION_REPEATED, str_vec, __VA_ARGS__)
+#define OPT_NUMBER(...) OPT_VALUE_(OPTION_NUMBER, double, __VA_ARGS__)
+#define OPT_LIST(...) OPT_VALUE_(OPTION_LIST, str_vec, __VA_ARGS__)
 #define OPT_RANGES(...) OPT_VALUE_(OPTION_RANGES, int_vec, __VA_ARGS__)
 #define OPT_GROUP(heading)                              \
 	{                                               \

@@ -1,8 +1,12 @@
 #include "events/capture.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "base/file.h"
 
 #include "events/tracefs.h"
 #include "perfdata/record.h"
@@ -59,8 +63,35 @@ static void close_rings(struct capture *capture)
 	vec_free(&capture->by_cpu);
 }
 
+/*
+ * The last close of each tracepoint waits some 40 ms for the kernel. So a grandchild, which nobody
+ * waits for, holds them open until the returned descriptor is closed.
+ */
+static int leave_tracepoints_to_others(const struct capture *capture)
+{
+	int ends[2];
+	if (!capture->recording || !capture->recording->tracing_data.len ||
+	    pipe2(ends, O_CLOEXEC) != 0)
+		return -1;
+	int adopts_orphans = 0;
+	prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	const pid_t child = _Fork();
+	if (child == 0) {
+		close_range(0, STDERR_FILENO, 0);
+		close(ends[1]);
+		_exit(_Fork() == 0 && read(ends[0], &(char){ 0 }, 1) < 0);
+	}
+	close(ends[0]);
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	prctl(PR_SET_CHILD_SUBREAPER, adopts_orphans);
+	return ends[1];
+}
+
 void capture_destroy(struct capture *capture)
 {
+	AUTO(fd) int holder = leave_tracepoints_to_others(capture);
 	opened_counters_cleanup(&capture->counters);
 	close_rings(capture);
 	vec_free(&capture->online);
@@ -79,10 +110,13 @@ static struct error *open_rings(struct capture *capture, int *map_failure)
 	vec_each(cpu, &capture->online) {
 		vec_cover(&capture->by_cpu, *cpu);
 		struct cpu_ring *ring = &capture->by_cpu.at[*cpu];
-		const int code = counter_open(&attr, 0, *cpu, NULL, &ring->owner);
+		/* The first event on any thread makes the kernel wait 10 ms or more, which events
+		 * on CPUs avoid. */
+		const int tid = target_is_whole_cpus(capture->target) ? -1 : 0;
+		const int code = counter_open(&attr, tid, *cpu, NULL, &ring->owner);
 		if (code)
 			return access_explain(capture->access,
-					      &(struct attempt){ "dummy", &attr, 0, true }, code);
+					      &(struct attempt){ "dummy", &attr, tid, true }, code);
 		if ((*map_failure = ring_open(ring->owner, capture->ring_size, &ring->ring)))
 			break;
 	}

@@ -18,7 +18,8 @@ struct live {
 	struct task task;
 	struct reader *reader;
 	struct record_handler *handler;
-	size_t usual_size;
+	size_t usual_size, empty_rounds;
+	uint64_t pushed_at_ns;
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t changed;
 	VEC(struct block *) queue;
@@ -128,26 +129,35 @@ void live_push(struct live *live, byte_buf *records)
 	pthread_cond_signal(&live->changed);
 }
 
-static void drain(struct live *live, struct capture *capture)
+static size_t drain(struct live *live, struct capture *capture)
 {
 	byte_buf records = { 0 };
 	vec_reserve(&records, live->usual_size);
 	/* Records wait one round for stragglers. New code cannot: its file may be about to go. */
 	if (capture_drain(capture, &records))
 		capture_drain(capture, &records);
-	live->usual_size = records.len + records.len / 4;
+	const size_t size = records.len;
+	live->usual_size = size + size / 4;
+	/* One empty round lets out the records that wait. More would only wake the reader. */
+	live->empty_rounds = size == RECORD_HEADER_SIZE ? live->empty_rounds + 1 : 0;
+	if (live->empty_rounds > 1 && monotonic_ns() < live->pushed_at_ns + 100 * NS_PER_MS) {
+		vec_free(&records);
+		return 0;
+	}
+	live->pushed_at_ns = monotonic_ns();
 	live_push(live, &records);
+	return size;
 }
 
-void live_drain(struct live *live, struct capture *capture)
+size_t live_drain(struct live *live, struct capture *capture)
 {
 	pthread_mutex_lock(&live->lock);
 	const bool has_room = live->queued_bytes < MOST_QUEUED_BYTES;
 	pthread_mutex_unlock(&live->lock);
 	if (has_room)
-		drain(live, capture);
-	else
-		usleep(1000);
+		return drain(live, capture);
+	usleep(1000);
+	return 0;
 }
 
 bool live_has_failed(struct live *live)

@@ -19,8 +19,9 @@ struct recording *live_recording(struct live *live);
 MUST_USE struct error *live_start(struct live *live, struct record_handler *handler);
 /* Takes over the contents of `records`. */
 void live_push(struct live *live, byte_buf *records);
-/* Passes on what the rings hold, unless the reader is too far behind to take it. */
-void live_drain(struct live *live, struct capture *capture);
+/* Passes on what the rings hold, unless the reader is too far behind to take it. Returns its size.
+ */
+size_t live_drain(struct live *live, struct capture *capture);
 /* Whether the reader has stopped with an error. */
 bool live_has_failed(struct live *live);
 /* Waits until the reader has handled everything, and returns its error. */

@@ -150,11 +150,6 @@ int workload_handle_signals(struct workload *workload, const struct signal_watch
 	return request;
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SEC + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 uint64_t workload_cpu_ns(const struct workload *workload, bool with_kernel)
 {
 	return timeval_ns(workload->usage.ru_utime) +

@@ -27,7 +27,7 @@ static inline struct space *space_hold(struct space *space)
 
 void space_release(struct space *space);
 /* Replaces whatever `mapping` overlaps. With binary NO_ID it leaves a hole. */
-void space_map(struct space **space, struct mapping mapping, uint64_t new_version);
+void space_map(struct space **slot, struct mapping mapping, uint64_t new_version);
 
 /* How many mappings end at or before `address`. */
 static inline size_t space_rank(const struct space *space, uint64_t address)

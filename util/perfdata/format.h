@@ -70,5 +70,8 @@ enum extra {
 	EXTRA_UNWOUND, /* callchains were unwound, and the cut ones say so (see stack_end.h) */
 	EXTRA_KERNEL_SYMBOLS, /* ADDRESS SIZE NAME, for each kernel function that was hit */
 	EXTRA_WORKLOAD,	      /* the pid of the command that the recorder started */
+	EXTRA_HEALTH,	      /* a window of evidence on each line */
+	EXTRA_HEALTH_OUTCOME, /* EVIDENCE STATUS, then PID SECONDS NAME for each culprit that /proc
+				 showed */
 	EXTRA_COUNT,
 };

@@ -54,6 +54,7 @@ const note_vec *reader_notes(const struct reader *reader)
 struct reader *reader_over(struct input *input)
 {
 	struct reader *reader = reader_create("the kernel's buffers");
+	reader->recording.is_live = true;
 	vec_push(&reader->sources, { .input = input });
 	return reader;
 }

@@ -15,6 +15,7 @@ void recording_cleanup(struct recording *recording)
 	}
 	vec_free(&recording->events);
 	idmap_cleanup(&recording->event_by_id);
+	vec_free(&recording->event_by_near_id);
 	free(recording->hostname);
 	free(recording->os_release);
 	free(recording->version);
@@ -80,6 +81,12 @@ void recording_add_id(struct recording *recording, struct event *event, uint64_t
 	if (*index != event->index)
 		vec_push(&event->ids, id);
 	*index = event->index;
+	if (recording->event_by_id.count == 1)
+		recording->first_id = id;
+	if (id - recording->first_id < 64 * KIB) {
+		vec_cover(&recording->event_by_near_id, id - recording->first_id);
+		recording->event_by_near_id.at[id - recording->first_id] = event;
+	}
 }
 
 void event_rename(struct event *event, const char *name)

@@ -32,6 +32,8 @@ struct listed_build_id {
 struct recording {
 	VEC(struct event *) events;
 	struct idmap event_by_id;
+	uint64_t first_id;
+	VEC(struct event *) event_by_near_id;
 	bool mixed_layouts; /* the time is not in the same place for every event */
 	bool swap;	    /* it has the other byte order */
 
@@ -44,6 +46,7 @@ struct recording {
 	uint64_t ended_by_ns;			 /* wall time by which it had been written */
 	uint32_t compression_level;
 	bool is_directory;
+	bool is_live; /* it comes straight from this machine's kernel */
 	VEC(struct listed_build_id) build_ids;
 	struct idmap build_id_by_path;
 	byte_buf tracing_data;
@@ -67,6 +70,10 @@ bool recording_is_from_here(const struct recording *recording);
 
 static inline struct event *recording_event_by_id(const struct recording *recording, uint64_t id)
 {
+	/* The kernel hands out ids in turn, so most are found without hashing. */
+	const uint64_t near = id - recording->first_id;
+	if (near < recording->event_by_near_id.len)
+		return recording->event_by_near_id.at[near];
 	const uint32_t index = idmap_get(&recording->event_by_id, id, 0);
 	return index == NO_ID ? NULL : recording->events.at[index];
 }

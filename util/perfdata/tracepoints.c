@@ -1,6 +1,10 @@
 #include "perfdata/tracepoints.h"
 
+#include <errno.h>
 #include <event-parse.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "perfdata/tracing_data.h"
 
@@ -129,12 +133,51 @@ static void parse_format(struct tracepoints *tracepoints, const struct event *ev
 			   field->flags & TEP_FIELD_IS_RELATIVE });
 }
 
+static void print_record(struct tracepoints *tracepoints, const struct tep_event *format,
+			 struct tep_record *record, byte_buf *out)
+{
+	/* The first field picks the format, and it must be the one that was checked. */
+	if (tep_data_type(tracepoints->parser, record) != format->id)
+		return;
+	trace_seq_reset(&tracepoints->text);
+	tep_print_event(tracepoints->parser, &tracepoints->text, record, "%s", TEP_PRINT_INFO);
+	buf_add(out, tracepoints->text.buffer,
+		strnlen(tracepoints->text.buffer, tracepoints->text.len));
+}
+
+/* libtraceevent crashes or spins on some damaged formats, so a child tries each one first. */
+static bool survives_format(struct tracepoints *tracepoints, const struct event *event,
+			    struct parsed_format *parsed)
+{
+	int status = 0;
+	const pid_t child = fork();
+	if (child != 0)
+		return child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child ||
+		       status == 0;
+	prctl(PR_SET_DUMPABLE, 0);
+	close(STDERR_FILENO);
+	alarm(5);
+	tracepoints->namer = NULL;
+	parse_format(tracepoints, event, parsed);
+	if (parsed->format) {
+		const uint16_t id = (uint16_t)parsed->format->id;
+		memset(tracepoints->padded, 1, KIB);
+		memcpy(tracepoints->padded, &id, sizeof(id));
+		print_record(tracepoints, parsed->format,
+			     &(struct tep_record){ .data = tracepoints->padded, .size = KIB },
+			     &tracepoints->function_name);
+	}
+	_exit(0);
+}
+
 static const struct parsed_format *format_of(struct tracepoints *tracepoints,
 					     const struct event *event)
 {
 	vec_cover(&tracepoints->by_event, tracepoints->recording->events.len);
 	struct parsed_format *parsed = &tracepoints->by_event.at[event->index];
-	if (!parsed->tried && event->attr.type == PERF_TYPE_TRACEPOINT)
+	if (!parsed->tried && event->attr.type == PERF_TYPE_TRACEPOINT &&
+	    tracepoints->recording->tracing_data.len &&
+	    (tracepoints->recording->is_live || survives_format(tracepoints, event, parsed)))
 		parse_format(tracepoints, event, parsed);
 	parsed->tried = true;
 	return parsed;
@@ -150,14 +193,7 @@ void tracepoints_print(struct tracepoints *tracepoints, const struct sample *sam
 				     .size = (int)size,
 				     .cpu = sample->origin.cpu };
 	memcpy(tracepoints->padded, sample->raw.at, size);
-	/* The first field picks the format, and it must be the one that was checked. */
-	if (tep_data_type(tracepoints->parser, &record) == format->id) {
-		trace_seq_reset(&tracepoints->text);
-		tep_print_event(tracepoints->parser, &tracepoints->text, &record, "%s",
-				TEP_PRINT_INFO);
-		buf_add(out, tracepoints->text.buffer,
-			strnlen(tracepoints->text.buffer, tracepoints->text.len));
-	}
+	print_record(tracepoints, format, &record, out);
 	memset(tracepoints->padded, 0, size);
 }
 
@@ -175,33 +211,4 @@ const struct trace_field *tracepoints_field(struct tracepoints *tracepoints,
 		if (streq(field->name, name))
 			return field;
 	return NULL;
-}
-
-struct cursor trace_field_bytes(const struct trace_field *field, struct cursor raw)
-{
-	struct cursor bytes = cursor_slice(raw, field->offset, field->size);
-	if (!field->is_dynamic)
-		return bytes;
-	const uint32_t place = cursor_u32(&bytes);
-	return cursor_slice(
-		raw, (place & 0xffff) + (field->is_relative ? field->offset + field->size : 0),
-		place >> 16);
-}
-
-uint64_t trace_field_number(const struct trace_field *field, struct cursor raw)
-{
-	if (!field)
-		return 0;
-	const bool is_signed = field->kind == FIELD_SIGNED;
-	cursor_take(&raw, field->offset);
-	switch (field->size) {
-	case 1:
-		return is_signed ? (uint64_t)(int8_t)cursor_u8(&raw) : cursor_u8(&raw);
-	case 2:
-		return is_signed ? (uint64_t)(int16_t)cursor_u16(&raw) : cursor_u16(&raw);
-	case 4:
-		return is_signed ? (uint64_t)cursor_i32(&raw) : cursor_u32(&raw);
-	default:
-		return cursor_u64(&raw);
-	}
 }

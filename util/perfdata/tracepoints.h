@@ -34,6 +34,31 @@ const trace_field_vec *tracepoints_fields(struct tracepoints *tracepoints,
 					  const struct event *event);
 const struct trace_field *tracepoints_field(struct tracepoints *tracepoints,
 					    const struct event *event, const char *name);
-struct cursor trace_field_bytes(const struct trace_field *field, struct cursor raw);
-/* Signed fields are extended to 64 bits. A NULL field reads as 0. */
-uint64_t trace_field_number(const struct trace_field *field, struct cursor raw);
+
+static inline struct cursor trace_field_bytes(const struct trace_field *field, struct cursor raw)
+{
+	struct cursor bytes = cursor_slice(raw, field->offset, field->size);
+	if (!field->is_dynamic)
+		return bytes;
+	const uint32_t place = cursor_u32(&bytes);
+	return cursor_slice(
+		raw, (place & 0xffff) + (field->is_relative ? field->offset + field->size : 0),
+		place >> 16);
+}
+
+/* Signed fields are extended to 64 bits. */
+static inline uint64_t trace_field_number(const struct trace_field *field, struct cursor raw)
+{
+	const bool is_signed = field->kind == FIELD_SIGNED;
+	cursor_take(&raw, field->offset);
+	switch (field->size) {
+	case 1:
+		return is_signed ? (uint64_t)(int8_t)cursor_u8(&raw) : cursor_u8(&raw);
+	case 2:
+		return is_signed ? (uint64_t)(int16_t)cursor_u16(&raw) : cursor_u16(&raw);
+	case 4:
+		return is_signed ? (uint64_t)cursor_i32(&raw) : cursor_u32(&raw);
+	default:
+		return cursor_u64(&raw);
+	}
+}

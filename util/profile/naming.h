@@ -30,4 +30,4 @@ static inline void naming_want(struct naming *naming, uint32_t location)
 /* Names the wanted locations, with binaries side by side. */
 void naming_resolve(struct naming *naming);
 /* The list of a chain whose locations have been named. */
-uint32_t naming_chain(struct naming *naming, uint32_t chain, bool is_cut);
+uint32_t naming_chain(struct naming *naming, uint32_t id, bool is_cut);

@@ -63,7 +63,7 @@ void hits_summarize(const struct hits *hits, const struct recording *recording,
 	}
 	vec_each(hit, &hits->all) {
 		struct function_total total = { .binary = machine->binaries.at[hit->binary] };
-		if (!is_counted.at[hit->event])
+		if (hit->event >= is_counted.len || !is_counted.at[hit->event])
 			continue;
 		resolver_find(resolver, total.binary, hit->place, &total.found);
 		const uint32_t index =
@@ -71,6 +71,7 @@ void hits_summarize(const struct hits *hits, const struct recording *recording,
 				     (uintptr_t)total.binary->name, totals.len);
 		if (index == totals.len)
 			vec_push(&totals, total);
+		vec_cover(&totals, index);
 		totals.at[index].period += hit->period;
 		summary->period += hit->period;
 	}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/target.h"
+#include "health/judge.h"
 #include "symbol/options.h"
 
 enum stack_mode { STACKS_UNWIND, STACKS_FRAME_POINTER, STACKS_RAW, STACKS_NONE };
@@ -30,6 +31,7 @@ struct record_options {
 	uint64_t duration_ns;
 	const char *control;
 	struct symbol_options symbols;
+	const struct health_limits *limits;
 	bool wants_summary;
 };
 

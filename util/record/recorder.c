@@ -5,6 +5,7 @@
 #include "events/live.h"
 #include "events/synthesize.h"
 #include "events/workload.h"
+#include "health/watch.h"
 #include "record/control.h"
 #include "record/pipeline.h"
 #include "record/plan.h"
@@ -23,12 +24,15 @@ struct recorder {
 	struct live *live;
 	struct capture *capture;
 	struct pipeline *pipeline;
+	struct watch watch;
+	bool is_watching;
 	uint64_t enable_at_ns, stop_at_ns; /* UINT64_MAX is never */
 };
 
 void recorder_destroy(struct recorder *recorder)
 {
 	workload_cleanup(&recorder->workload);
+	watch_cleanup(&recorder->watch);
 	pipeline_cleanup(&recorder->pipeline);
 	capture_cleanup(&recorder->capture);
 	live_cleanup(&recorder->live);
@@ -96,6 +100,9 @@ static struct error *start(struct recorder *recorder, int *status)
 	const struct record_options *options = recorder->options;
 	if (options->delay_ms == 0 && !target_is_command(&recorder->target))
 		capture_switch(recorder->capture, NULL, true);
+	recorder->is_watching = options->command && !target_is_attached(&recorder->target);
+	if (recorder->is_watching)
+		watch_init(&recorder->watch, options->limits, recorder->workload.pid, false);
 	struct error *error = options->command ? workload_release(&recorder->workload) : NULL;
 	if (error) {
 		*status = recorder->workload.status;
@@ -138,6 +145,8 @@ static enum ending take_turn(struct recorder *recorder, pollfd_vec *fds, note_ve
 		recorder->enable_at_ns = UINT64_MAX;
 	}
 	live_drain(recorder->live, recorder->capture);
+	if (recorder->is_watching)
+		watch_poll(&recorder->watch);
 	return live_has_failed(recorder->live) ? WRITING_FAILED : STILL_RUNNING;
 }
 
@@ -184,6 +193,10 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 		return error;
 	}
 	const enum ending ending = run_to_end(recorder, &summary->notes);
+	if (recorder->is_watching && ending == COMMAND_ENDED)
+		watch_finish(&recorder->watch, &recorder->workload);
+	if (recorder->is_watching)
+		watch_add_note(&recorder->watch, &summary->notes);
 	/* When only the recording has failed, the command's own work is still worth finishing. */
 	if (ending == TOLD_TO_STOP || target_is_attached(&recorder->target))
 		workload_terminate(&recorder->workload);
