@@ -21,6 +21,11 @@ const struct option symbol_source_options[] = {
 	OPT_GROUP("Symbols"),
 	OPT_STRING(0, "symfs", sources.symfs, "DIR", "a copy of the recorded machine's files"),
 	OPT_STRING(0, "kallsyms", sources.kallsyms, "FILE", "a copy of its /proc/kallsyms"),
+	OPT_STRING('k', "vmlinux", sources.vmlinux, "FILE", "its kernel, with symbols"),
+	OPT_LIST(0, "symbol-path", sources.folders, "DIRS",
+		 "folders of local builds or Breakpad stores", .key = "symbols.path"),
+	OPT_LIST(0, "symbol-server", sources.breakpad_servers, "URLS", "Breakpad servers",
+		 .key = "symbols.server"),
 	OPT_END,
 };
 
@@ -33,10 +38,17 @@ static void add_names(str_vec *names, const str_vec *lists)
 	}
 }
 
-static void ignore_samples(struct sample_handler *handler, const struct placed_sample *placed,
-			   size_t count)
+void expand_folders(str_vec *folders)
 {
-	(void)handler, (void)placed, (void)count;
+	AUTO(str_vec) str_vec typed = { 0 };
+	const char *home = getenv("HOME");
+	vec_each(list, folders)
+		str_vec_split(&typed, *list, ":");
+	str_vec_cleanup(folders);
+	vec_each(folder, &typed)
+		vec_push(folders, home && after_prefix(*folder, "~/")
+					  ? must_asprintf("%s%s", home, *folder + 1)
+					  : TAKE(*folder));
 }
 
 static struct error *measure_span(const char *path, struct time_range *span)
@@ -49,7 +61,7 @@ static struct error *measure_span(const char *path, struct time_range *span)
 			error_usage("option --time: a pipe's length is not known in advance"),
 			"give the range in seconds, or save the recording to a file");
 	TRY(session_open(path, &options, &session));
-	TRY(session_run(session, &(struct sample_handler){ ignore_samples, NULL }));
+	TRY(session_run(session, NULL));
 	if (session->sample_count)
 		*span = session->sampled;
 	return NULL;
@@ -60,12 +72,21 @@ struct error *analysis_prepare(struct analysis *analysis, const struct analysis_
 {
 	struct filter *filter = &analysis->filter;
 	struct time_range span = { 0 };
-	const char *const named_sources[] = { settings->sources.symfs, settings->sources.kallsyms };
+	const char *const named_sources[] = { settings->sources.symfs, settings->sources.kallsyms,
+					      settings->sources.vmlinux };
 	analysis->options = (struct session_options){ .symbols = settings->sources,
 						      .filter = filter,
 						      .progress = call->progress,
 						      .threads = call->threads };
-	analysis->options.symbols.cache = call->cache;
+	struct symbol_options *symbols = &analysis->options.symbols;
+	symbols->cache = call->cache;
+	symbols->debuginfod_urls = getenv("DEBUGINFOD_URLS");
+	symbols->folders = symbols->breakpad_servers = (str_vec){ 0 };
+	vec_each(folder, &settings->sources.folders)
+		vec_push(&symbols->folders, must_strdup(*folder));
+	expand_folders(&symbols->folders);
+	vec_each(urls, &settings->sources.breakpad_servers)
+		str_vec_split(&symbols->breakpad_servers, *urls, " ");
 	array_each(source, named_sources)
 		if (*source && access(*source, R_OK) != 0)
 			return error_system(errno, "cannot read %s", *source);
@@ -85,4 +106,6 @@ struct error *analysis_prepare(struct analysis *analysis, const struct analysis_
 void analysis_cleanup(struct analysis *analysis)
 {
 	filter_cleanup(&analysis->filter);
+	str_vec_cleanup(&analysis->options.symbols.folders);
+	str_vec_cleanup(&analysis->options.symbols.breakpad_servers);
 }

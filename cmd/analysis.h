@@ -24,4 +24,6 @@ struct analysis {
 MUST_USE struct error *analysis_prepare(struct analysis *analysis,
 					const struct analysis_settings *settings,
 					const struct invocation *call, const char *path);
+/* Splits folders at colons too, and expands a leading ~. */
+void expand_folders(str_vec *folders);
 void analysis_cleanup(struct analysis *analysis);

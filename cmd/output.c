@@ -10,14 +10,20 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+struct error *refuse_to_overwrite(const char *path, const char *input)
+{
+	if (input && is_same_file(path, input))
+		return error_hint(error_usage("writing to %s would destroy the recording", path),
+				  "name another file with -o");
+	return NULL;
+}
+
 struct error *output_open(struct output *output, const char *path, const char *input)
 {
 	*output = (struct output){ .sink.fd = STDOUT_FILENO };
 	if (!path || streq(path, "-"))
 		return NULL;
-	if (input && is_same_file(path, input))
-		return error_hint(error_usage("writing to %s would destroy the recording", path),
-				  "name another file with -o");
+	TRY(refuse_to_overwrite(path, input));
 	output->path = path;
 	output->sink.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
 	return output->sink.fd < 0 ? error_system(errno, "cannot create %s", path) : NULL;

@@ -12,6 +12,7 @@ struct output {
 
 /* `path` may be NULL or "-". It must not be `input`, which may be NULL too. */
 MUST_USE struct error *output_open(struct output *output, const char *path, const char *input);
+MUST_USE struct error *refuse_to_overwrite(const char *path, const char *input);
 /* Flushes. A reader that has gone away is no failure. */
 MUST_USE struct error *output_finish(struct output *output);
 void output_cleanup(struct output *output);

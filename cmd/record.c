@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cmd/analysis.h"
 #include "cmd/limits.h"
 #include "cmd/target.h"
 #include "output/columns.h"
@@ -11,7 +12,8 @@ struct record_settings {
 	const char *configured_events, *filter;
 	const char *frequency, *ring_size;
 	const char *stacks, *configured_stacks, *perf_stacks;
-	int64_t period, compression_level, dump_size;
+	int64_t period, compression_level, dump_size, cache_cap;
+	const char *debuginfod;
 	int build_ids;
 	bool wants_stacks, quiet;
 };
@@ -63,6 +65,10 @@ static const struct option options[] = {
 	OPT_CONSTANT('N', "no-buildid-cache", build_ids, BUILD_IDS_NO_CACHE,
 		     "do not save binaries to the cache"),
 	OPT_CONSTANT('B', "no-buildid", build_ids, BUILD_IDS_SKIP, "store no build-ids either"),
+	OPT_INTEGER(0, NULL, cache_cap, "SIZE", "", .key = "buildid.max-size"),
+	OPT_LIST(0, NULL, record.symbols.folders, "DIRS", "", .key = "symbols.path"),
+	OPT_STRING(0, "debuginfod", debuginfod, "URLS", "download symbols for the summary",
+		   .implied = "system", .key = "record.debuginfod"),
 	OPT_STRING('m', "mmap-pages", ring_size, "PAGES",
 		   "the buffer for each CPU, or a size such as 16M", .key = "record.mmap-pages"),
 	OPT_FLAG('q', "quiet", quiet, "print only errors and warnings of lost data",
@@ -132,7 +138,14 @@ static struct error *complete(const struct invocation *call, struct record_setti
 	record->period = (uint64_t)settings->period;
 	record->compression_level = (uint32_t)settings->compression_level;
 	record->build_ids = build_id_modes[settings->build_ids];
-	record->symbols = (struct symbol_options){ .cache = call->cache, .access = ELF_COPIED };
+	record->cache_cap = (uint64_t)settings->cache_cap;
+	record->symbols.cache = call->cache;
+	record->symbols.access = ELF_COPIED;
+	record->symbols.debuginfod_urls =
+		settings->debuginfod && streq(settings->debuginfod, "system")
+			? getenv("DEBUGINFOD_URLS")
+			: settings->debuginfod;
+	expand_folders(&record->symbols.folders);
 	record->wants_summary = !settings->quiet;
 	return NULL;
 }

@@ -39,7 +39,8 @@ static const struct option options[] = {
 	OPT_FLAG(0, "header-only", only_header, "print only that"),
 	OPT_FLAG('q', "quiet", quiet, "print no notes"),
 	OPT_GROUP("View"),
-	OPT_STRING('s', "sort", sort, "KEYS", "of comm, pid, tid, dso, symbol, cpu and trace",
+	OPT_STRING('s', "sort", sort, "KEYS",
+		   "of comm, pid, tid, dso, symbol, cpu, srcline and trace",
 		   .key = "report.sort_order"),
 	OPT_FLAG(0, "children", has_children, "add what each function calls to its share",
 		 .key = "report.children"),
@@ -112,11 +113,13 @@ static struct error *choose_view(const struct invocation *call,
 	return NULL;
 }
 
-static unsigned details_for(const struct view *view, enum format format)
+static unsigned details_for(const struct report_settings *settings, const struct view *view)
 {
 	const bool needs_callers = view->rows.has_children || view->graph.type != GRAPH_NONE;
-	return formats[format].details | sort_order_details(&view->rows.order) |
-	       (needs_callers ? DETAIL_CALLERS : 0);
+	const unsigned details = formats[settings->format].details |
+				 sort_order_details(&view->rows.order) |
+				 (needs_callers ? DETAIL_CALLERS : 0);
+	return details | (details & DETAIL_CALLERS && !settings->no_inline ? DETAIL_INLINES : 0);
 }
 
 static struct error *run(struct invocation *call, void *parsed)
@@ -134,10 +137,10 @@ static struct error *run(struct invocation *call, void *parsed)
 				  "name a recording with -i, or a function with --symbols");
 	TRY(choose_view(call, settings, &view));
 	TRY(analysis_prepare(&analysis, &settings->analysis, call, path));
+	analysis.options.symbols.needs_lines = sort_order_has(&view.rows.order, SORT_SRCLINE);
 	analysis.options.skips_callers = settings->only_header;
 	TRY(session_open(path, &analysis.options, &session));
-	TRY(profile_add_session(&profile, session,
-				details_for(&view, (enum format)settings->format)));
+	TRY(profile_add_session(&profile, session, details_for(settings, &view)));
 	view.selection = (struct selection){ .profile = &profile,
 					     .joins_core_types = true,
 					     .filter = &analysis.filter };

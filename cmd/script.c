@@ -10,7 +10,7 @@ struct script_settings {
 	str_vec fields;
 	int64_t max_stack;
 	int format;
-	bool shows_header, no_inline;
+	bool shows_header;
 };
 
 #define OPTIONS_STRUCT struct script_settings
@@ -27,7 +27,7 @@ static const struct option options[] = {
 	OPT_INTEGER(0, "max-stack", max_stack, "N", "print at most N frames", .least = 1),
 	OPT_FLAG(0, "ns", script.shows_nanoseconds, "print times to the nanosecond"),
 	OPT_FLAG(0, "header", shows_header, "start with where and how it was recorded"),
-	OPT_FLAG(0, "no-inline", no_inline, "leave out inlined functions"),
+	OPT_FLAG(0, "no-inline", script.hides_inlines, "leave out inlined functions"),
 	OPT_INCLUDE(filter_options, analysis),
 	OPT_INCLUDE(symbol_source_options, analysis),
 	OPT_END,

@@ -12,6 +12,8 @@
 
 const struct config_key config_keys[] = {
 	{ "buildid.dir", CONFIG_TEXT, NULL },
+	{ "buildid.max-age", CONFIG_DURATION, NULL },
+	{ "buildid.max-size", CONFIG_INTEGER, NULL },
 	{ "call-graph.dump-size", CONFIG_INTEGER, NULL },
 	{ "call-graph.order", CHOICES("caller", "callee") },
 	{ "call-graph.print-limit", CONFIG_INTEGER, NULL },
@@ -32,6 +34,7 @@ const struct config_key config_keys[] = {
 	{ "health.retry", CONFIG_INTEGER, NULL },
 	{ "record.build-id", CHOICES("cache", "no-cache", "skip", "mmap", "no-mmap") },
 	{ "record.compression-level", CONFIG_INTEGER, NULL },
+	{ "record.debuginfod", CONFIG_TEXT, NULL },
 	{ "record.event", CONFIG_TEXT, NULL },
 	{ "record.freq", CONFIG_TEXT, NULL },
 	{ "record.mmap-pages", CONFIG_TEXT, NULL },
@@ -42,6 +45,8 @@ const struct config_key config_keys[] = {
 	{ "report.show-nr-samples", CONFIG_BOOL, NULL },
 	{ "report.sort_order", CONFIG_TEXT, NULL },
 	{ "report.weight", CHOICES("period", "samples") },
+	{ "symbols.path", CONFIG_TEXT, NULL },
+	{ "symbols.server", CONFIG_TEXT, NULL },
 	{ NULL, CONFIG_TEXT, NULL },
 };
 

@@ -28,16 +28,34 @@ char *build_id_path(const char *folder, const struct build_id *id, const char *s
 	return must_asprintf("%s/.build-id/%.2s/%s%s", folder, hex.text, hex.text + 2, suffix);
 }
 
-/* The entry's folder, relative to the root. No path can lead out of the cache, or into its links.
+bool cache_is_elf_file(const char *name)
+{
+	return streq(name, CACHE_ELF) || streq(name, CACHE_DEBUG) || streq(name, CACHE_VDSO);
+}
+
+bool cache_is_entry_file(const char *name)
+{
+	return cache_is_elf_file(name) || streq(name, CACHE_KALLSYMS) ||
+	       streq(name, CACHE_BREAKPAD) || streq(name, CACHE_JIT) || streq(name, "probes");
+}
+
+void cache_mark_used(const char *path)
+{
+	AUTO(heap) char *folder = path_folder(path);
+	utimensat(AT_FDCWD, folder, NULL, 0);
+}
+
+/* No path can lead out of the cache, or into its links.
  */
-static char *entry_name(const struct cache_key *key)
+char *cache_entry_name(const struct cache_key *key)
 {
 	AUTO(str_vec) str_vec parts = { 0 };
 	byte_buf name = { 0 };
 	str_vec_split(&parts, key->path, "/");
 	vec_each(part, &parts)
 		buf_printf(&name, "%s%s/",
-			   streq(*part, "..") || streq(*part, ".") || streq(*part, ".build-id")
+			   streq(*part, "..") || streq(*part, ".") || streq(*part, ".build-id") ||
+					   streq(*part, CACHE_MISSES)
 				   ? "_"
 				   : "",
 			   *part);
@@ -52,12 +70,13 @@ char *cache_file_path(const char *root, const struct cache_key *key, const char 
 {
 	struct stat status;
 	if (!key->id.size) {
-		AUTO(heap) char *entry = entry_name(key);
+		AUTO(heap) char *entry = cache_entry_name(key);
 		return must_asprintf("%s/%s/%s", root, entry, file);
 	}
 	AUTO(heap) char *link = build_id_path(root, &key->id, "");
 	/* Old versions of perf kept the binary where the entry's folder now is. */
-	if (!streq(file, CACHE_DEBUG) && stat(link, &status) == 0 && S_ISREG(status.st_mode))
+	if (!streq(file, CACHE_DEBUG) && !streq(file, CACHE_BREAKPAD) && stat(link, &status) == 0 &&
+	    S_ISREG(status.st_mode))
 		return TAKE(link);
 	return must_asprintf("%s/%s", link, file);
 }
@@ -72,7 +91,7 @@ static bool is_folder(const char *path)
  */
 static int make_entry(const char *root, const struct cache_key *key, char **folder)
 {
-	AUTO(heap) char *entry = entry_name(key);
+	AUTO(heap) char *entry = cache_entry_name(key);
 	AUTO(heap) char *link = key->id.size ? build_id_path(root, &key->id, "") : NULL;
 	if (link && is_folder(link)) {
 		*folder = TAKE(link);
@@ -162,6 +181,8 @@ static bool has_sound_copy(const char *root, const struct cache_key *key, const 
 	AUTO(heap) char *path = cache_file_path(root, key, file);
 	AUTO(fd) int fd = open_regular(path);
 	struct stat saved;
+	if (fd >= 0)
+		cache_mark_used(path);
 	return fd >= 0 && fstat(fd, &saved) == 0 && saved.st_size >= source->st_size &&
 	       (saved.st_ino != source->st_ino || saved.st_dev != source->st_dev ||
 		saved.st_nlink == 1) &&

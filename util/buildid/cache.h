@@ -11,6 +11,9 @@
 #define CACHE_DEBUG "debug"
 #define CACHE_VDSO "vdso"
 #define CACHE_KALLSYMS "kallsyms"
+#define CACHE_BREAKPAD "breakpad.sym"
+#define CACHE_JIT "jit-symbols"
+#define CACHE_MISSES ".misses"
 #define CACHE_DRAFT_PREFIX ".draft-"
 
 struct cache_key {
@@ -23,6 +26,13 @@ struct cache_key {
 char *cache_root(const char *configured);
 /* Where one of an entry's files would be, as a new string. */
 char *cache_file_path(const char *root, const struct cache_key *key, const char *file);
+/* The entry's folder, relative to the root, as a new string. */
+char *cache_entry_name(const struct cache_key *key);
+/* Whether an entry may have a file of this name, and whether that is an ELF file. */
+bool cache_is_entry_file(const char *name);
+bool cache_is_elf_file(const char *name);
+/* Entries that were used last are evicted last. `path` is one of an entry's files. */
+void cache_mark_used(const char *path);
 /* FOLDER/.build-id/xx/restSUFFIX, as a new string. */
 char *build_id_path(const char *folder, const struct build_id *id, const char *suffix);
 

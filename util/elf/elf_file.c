@@ -1,5 +1,7 @@
 #include "elf/elf_file.h"
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "base/hash.h"
 
@@ -57,6 +59,73 @@ struct error *elf_file_open(int fd, const char *path, enum elf_access access,
 	return NULL;
 }
 
+struct error *elf_file_open_path(const char *path, struct elf_file **result)
+{
+	const int fd = open_regular(path);
+	if (fd < 0)
+		return error_system(errno, "cannot open %s", path);
+	struct error *error = elf_file_open(fd, path, ELF_COPIED, result);
+	return error ? error_hint(error_context(error, "%s", path),
+				  "name a program, a library or a debug file")
+		     : NULL;
+}
+
+/* Libraries are stored whole and on page boundaries, so the nearest header before the offset is
+ * theirs. */
+int elf_open_packaged(int fd, uint64_t offset)
+{
+	enum { PAGE = 4096 };
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} header;
+	if (pread(fd, &header, 2, 0) != 2 || memcmp(&header, "PK", 2) != 0)
+		return fd;
+	for (offset &= ~(uint64_t)(PAGE - 1);
+	     offset && pread(fd, &header, sizeof(header), (off_t)offset) == sizeof(header);
+	     offset -= PAGE) {
+		if (memcmp(&header, ELFMAG, SELFMAG) != 0)
+			continue;
+		const uint64_t size =
+			header.wide.e_ident[EI_CLASS] == ELFCLASS64
+				? header.wide.e_shoff + header.wide.e_shnum * sizeof(Elf64_Shdr)
+				: header.narrow.e_shoff +
+					  header.narrow.e_shnum * sizeof(Elf32_Shdr);
+		AUTO(heap) char *image = size <= 2048 * MIB ? must_malloc(size) : NULL;
+		if (!image || pread(fd, image, size, (off_t)offset) != (ssize_t)size)
+			break;
+		close(fd);
+		return open_memory_file(image, size);
+	}
+	return fd;
+}
+
+void elf_fit_to_mapping(struct elf_file *file, uint64_t file_offset, uint64_t size)
+{
+	file->is_fitted = true;
+	file->fit = UINT64_MAX;
+	vec_each(segment, &file->segments) {
+		for (uint64_t page = 4 * KIB;
+		     segment->is_code && page <= 64 * KIB && file->fit == UINT64_MAX; page *= 4) {
+			const uint64_t start = segment->vaddr & ~(page - 1);
+			if (align_up(segment->vaddr + segment->memory_size, page) - start == size)
+				file->fit = start - file_offset;
+		}
+	}
+}
+
+const char *elf_soname(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	GElf_Dyn entry;
+	Elf_Scn *section = elf_section(file, ".dynamic", &header);
+	Elf_Data *entries = section ? elf_getdata(section, NULL) : NULL;
+	for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++)
+		if (entry.d_tag == DT_SONAME)
+			return elf_strptr(file->elf, header.sh_link, entry.d_un.d_val);
+	return NULL;
+}
+
 void elf_file_close(struct elf_file *file)
 {
 	dwarf_end(file->dwarf);
@@ -73,6 +142,9 @@ void elf_file_close(struct elf_file *file)
 
 bool elf_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64_t *vaddr)
 {
+	*vaddr = file_offset + file->fit;
+	if (file->is_fitted)
+		return file->fit != UINT64_MAX;
 	vec_each(segment, &file->segments) {
 		if (file_offset - segment->file_offset < segment->file_size) {
 			*vaddr = file_offset - segment->file_offset + segment->vaddr;

@@ -28,6 +28,8 @@ struct elf_file {
 	uint64_t entry;
 	struct build_id build_id;
 	VEC(struct elf_segment) segments;
+	bool is_fitted; /* its own offsets do not hold, so a place in it is an address less `fit` */
+	uint64_t fit;
 
 	bool has_read_symbols, has_read_stubs, has_read_functions, has_read_dwarf;
 	struct symtab symbols, stubs, functions;
@@ -38,9 +40,23 @@ struct elf_file {
 /* Takes over `fd`. An error says what the file is instead, without naming it. */
 MUST_USE struct error *elf_file_open(int fd, const char *path, enum elf_access access,
 				     struct elf_file **result);
+/* An error names the file. */
+MUST_USE struct error *elf_file_open_path(const char *path, struct elf_file **result);
 void elf_file_close(struct elf_file *file);
 DEFINE_AUTO(elf_file, struct elf_file, elf_file_close)
 
+/* Android maps libraries straight from the zip file that holds an app. */
+static inline bool is_package_path(const char *path)
+{
+	return ends_with(path, ".apk") || ends_with(path, ".zip") || ends_with(path, ".jar");
+}
+
+/* Takes over `fd`. If it is a zip file, returns the library in it that `offset` is part of. */
+int elf_open_packaged(int fd, uint64_t offset);
+/* For a debug file or a packaged library: finds which of its segments a mapping shows. */
+void elf_fit_to_mapping(struct elf_file *file, uint64_t file_offset, uint64_t size);
+/* NULL when it has none. */
+const char *elf_soname(const struct elf_file *file);
 bool elf_vaddr_of(const struct elf_file *file, uint64_t file_offset, uint64_t *vaddr);
 /* Copies up to `size` bytes from `vaddr`, and returns how many there were. */
 size_t elf_read(const struct elf_file *file, uint64_t vaddr, uint8_t *bytes, size_t size);

@@ -42,9 +42,9 @@ static void add_children(struct job *job, int pid, int tid, bool is_member)
 	char few[512];
 	read_task_file(pid, tid, "children", few, sizeof(few));
 	AUTO(heap)
-	char *many =
-		strlen(few) == sizeof(few) - 1 ? read_text("/proc/%d/task/%d/children", pid, tid)
-					       : NULL;
+	char *many = strlen(few) == sizeof(few) - 1
+			     ? read_text("/proc/%d/task/%d/children", pid, tid)
+			     : NULL;
 	char *at = many ? many : few;
 	for (long child; (child = strtol(at, &at, 10)) > 0;)
 		add_process(job, (int)child, pid, is_member);

@@ -28,6 +28,7 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 		CHILDREN_USER,
 		CHILDREN_SYSTEM,
 		THREADS = 20,
+		STARTED = 22,
 		CPU = 39,
 		KERNEL_THREAD = 0x200000
 	};
@@ -47,6 +48,7 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 	stat->threads = (int)fields[THREADS];
 	stat->cpu = (int)fields[CPU];
 	stat->is_kernel_thread = fields[FLAGS] & KERNEL_THREAD;
+	stat->started = fields[STARTED] * tick;
 	stat->user = fields[USER] * tick;
 	stat->system = fields[SYSTEM] * tick;
 	stat->children_user = fields[CHILDREN_USER] * tick;

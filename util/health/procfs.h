@@ -9,7 +9,7 @@ struct task_stat {
 	int parent, threads, cpu;
 	bool is_kernel_thread;
 	/* Nanoseconds, in steps of a clock tick. */
-	int64_t user, system, children_user, children_system;
+	int64_t user, system, children_user, children_system, started;
 };
 
 /* Reads a small file of /proc/PID/task/TID, or with `tid` 0 of /proc/PID, without allocating. */

@@ -26,6 +26,12 @@ struct binary {
 	const char *reference_symbol;
 };
 
+/*
+ * A runtime reuses addresses. Each time that it does starts a new epoch, and a place in generated
+ * code is its address with the epoch in the bits above.
+ */
+enum { JIT_EPOCH_SHIFT = 48, LAST_JIT_EPOCH = 0xffff };
+
 enum { UNKNOWN_BINARY = 0 };
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"

@@ -1,5 +1,7 @@
 #include "machine/machine.h"
 
+#include "elf/elf_file.h"
+
 static const char *keep(struct machine *machine, const char *text)
 {
 	return pool_str(&machine->strings, pool_add_str(&machine->strings, text));
@@ -18,7 +20,7 @@ static struct binary *intern_binary(struct machine *machine, enum binary_kind ki
 		key[2] = pair_of(identity->major, identity->minor);
 		key[3] = pair_of(identity->stamp, identity->generation);
 		key[4] = kind == BINARY_VDSO   ? is_compat_address(mmap->start)
-			 : kind == BINARY_FILE ? 0
+			 : kind == BINARY_FILE ? is_package_path(path) * mmap->file_offset
 					       : mmap->start;
 		memcpy(&key[5], identity->build_id.bytes, BUILD_ID_MAX);
 	}
@@ -146,7 +148,8 @@ const struct binary *machine_map(struct machine *machine, const struct mmap_reco
 				     : kind == BINARY_VDSO    ? 0
 							      : mmap->file_offset;
 	const struct mapping mapping = { mmap->start, mmap->start + mmap->size,
-					 first_place - mmap->start, binary ? binary->id : NO_ID };
+					 first_place - mmap->start, binary ? binary->id : NO_ID,
+					 binary && kind == BINARY_ANONYMOUS };
 	space_map(&process->space, mapping, ++machine->last_version);
 	/* The vDSO is the last thing that exec maps, so any code after it is the new program's
 	 * doing. */

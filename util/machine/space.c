@@ -14,6 +14,7 @@ static struct space *make_private(struct space *shared)
 		return shared;
 	struct space *space = NEW(struct space);
 	space->users = 1;
+	space->generated = shared ? shared->generated : 0;
 	if (shared)
 		vec_append(&space->mappings, shared->mappings.at, shared->mappings.len);
 	space_release(shared);
@@ -31,6 +32,7 @@ void space_map(struct space **slot, struct mapping mapping, uint64_t new_version
 		return;
 	struct space *space = *slot = make_private(*slot);
 	space->version = new_version;
+	space->generated = mapping.is_generated ? mapping.binary : space->generated;
 	vec_reserve(&space->mappings, 2);
 
 	struct mapping *all = space->mappings.at, pieces[3];

@@ -8,11 +8,13 @@ struct mapping {
 	uint64_t start, end;
 	uint64_t bias; /* added to an address, it gives the place in the binary */
 	uint32_t binary;
+	bool is_generated;
 };
 
 struct space {
 	uint32_t users;
-	uint64_t version; /* equal versions have equal mappings */
+	uint64_t version;   /* equal versions have equal mappings */
+	uint32_t generated; /* the binary of its generated code, or 0 */
 	VEC(struct mapping) mappings;
 };
 

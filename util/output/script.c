@@ -5,7 +5,7 @@
 #include "perfdata/event_names.h"
 #include "profile/labels.h"
 
-#define PLACE_FIELDS (SCRIPT_IP | SCRIPT_SYM | SCRIPT_SYMOFF | SCRIPT_DSO)
+#define PLACE_FIELDS (SCRIPT_IP | SCRIPT_SYM | SCRIPT_SYMOFF | SCRIPT_DSO | SCRIPT_SRCLINE)
 
 /* A frame's line starts with a tab and 16 columns of address. */
 enum { AFTER_ADDRESS = 17 };
@@ -14,13 +14,14 @@ enum { AFTER_ADDRESS = 17 };
 struct frame_text {
 	const char *text; /* NULL until it is first needed */
 	uint32_t size;
-
+	uint32_t real_start; /* where the real function follows the inlined ones */
 	bool passes_filter;
 };
 
 /* The frames that are printed with one choice of fields. */
 struct frame_style {
 	unsigned fields;
+	bool has_inlines;
 	VEC(struct frame_text) frames;
 };
 
@@ -42,6 +43,7 @@ struct scribe {
 	struct pool names;
 	struct arena texts;
 	byte_buf scratch;
+	source_frame_vec sources;
 };
 
 static const char *name_of(struct scribe *scribe, const struct binary *binary,
@@ -61,6 +63,7 @@ struct frame_facts {
 	uint64_t address, offset;
 	const char *name, *dso;
 	bool has_symbol;
+	const struct source_frame *source;
 };
 
 static void add_json_frame(const struct frame_facts *frame, unsigned fields, byte_buf *out)
@@ -75,7 +78,15 @@ static void add_json_frame(const struct frame_facts *frame, unsigned fields, byt
 		json_unsigned(&json, "offset", frame->offset);
 	if (fields & SCRIPT_DSO)
 		json_string(&json, "dso", frame->dso);
+	if (frame->source->name)
+		json_bool(&json, "inlined", true);
+	if (fields & SCRIPT_SRCLINE && frame->source->file) {
+		json_string(&json, "file", frame->source->file);
+		json_unsigned(&json, "line", frame->source->line);
+	}
 	json_close(&json, '}');
+	if (frame->source->name)
+		buf_char(out, ',');
 }
 
 static void add_text_frame(const struct frame_facts *frame, unsigned fields, byte_buf *out)
@@ -90,17 +101,23 @@ static void add_text_frame(const struct frame_facts *frame, unsigned fields, byt
 		buf_str(out, "+0x");
 		buf_hex(out, frame->offset, 0);
 	}
-	if (fields & SCRIPT_DSO) {
+	if (fields & SCRIPT_DSO || frame->source->name) {
 		buf_str(out, " (");
-		buf_text(out, frame->dso);
+		buf_text(out, frame->source->name ? "inlined" : frame->dso);
 		buf_char(out, ')');
+	}
+	if (fields & SCRIPT_SRCLINE && frame->source->file) {
+		buf_str(out, "\n  ");
+		buf_text(out, path_base(frame->source->file));
+		buf_printf(out, ":%u", frame->source->line);
 	}
 	buf_char(out, '\n');
 }
 
-static void describe_frame(struct scribe *scribe, unsigned fields, uint32_t id,
+static void describe_frame(struct scribe *scribe, const struct frame_style *style, uint32_t id,
 			   struct frame_text *frame)
 {
+	const unsigned fields = style->fields;
 	struct session *session = scribe->session;
 	const struct filter *filter = session->options->filter;
 	const struct location *location = &session->stacks.locations.at[id];
@@ -108,20 +125,36 @@ static void describe_frame(struct scribe *scribe, unsigned fields, uint32_t id,
 	struct resolution found = { 0 };
 	if (fields & SCRIPT_SYM || (filter && filter->symbols.len))
 		resolver_find(session->resolver, binary, location->place, &found);
-	const struct frame_facts facts = {
-		location->place + location->is_return, found.offset + location->is_return,
-		name_of(scribe, binary, &found),
-		binary->kind == BINARY_FILE || binary->kind == BINARY_MODULE ? binary->path
-									     : binary->name,
-		found.symbol != NULL
-	};
-	byte_buf *text = &scribe->scratch;
-	text->len = 0;
-	(scribe->options->is_json ? add_json_frame : add_text_frame)(&facts, fields, text);
-	*frame = (struct frame_text){
-		arena_copy(&scribe->texts, text->at, text->len), (uint32_t)text->len,
-		!filter || filter_accepts_function(filter, binary->name, facts.name)
-	};
+	const uint64_t address =
+		binary->kind == BINARY_ANONYMOUS
+			? location->place << (64 - JIT_EPOCH_SHIFT) >> (64 - JIT_EPOCH_SHIFT)
+			: location->place;
+	struct frame_facts facts = { address + location->is_return,
+				     found.offset + location->is_return,
+				     NULL,
+				     binary->kind == BINARY_FILE || binary->kind == BINARY_MODULE
+					     ? binary->path
+					     : binary->name,
+				     false,
+				     NULL };
+	AUTO(vec) byte_buf text = { 0 };
+	size_t real_start = 0;
+	scribe->sources.len = 0;
+	resolver_trace(session->resolver, binary, location->place, style->has_inlines,
+		       fields & SCRIPT_SRCLINE, &scribe->sources);
+	vec_each(source, &scribe->sources) {
+		facts.name = name_of(scribe, binary,
+				     source->name ? &(struct resolution){ .symbol = source->name }
+						  : &found);
+		facts.has_symbol = source->name || found.symbol;
+		facts.source = source;
+		real_start = text.len;
+		(scribe->options->is_json ? add_json_frame : add_text_frame)(&facts, fields, &text);
+	}
+	*frame = (struct frame_text){ arena_copy(&scribe->texts, text.at, text.len),
+				      (uint32_t)text.len, (uint32_t)real_start,
+				      !filter || filter_accepts_function(filter, binary->name,
+									 facts.name) };
 }
 
 static inline const struct frame_text *frame_of(struct scribe *scribe, struct frame_style *style,
@@ -130,7 +163,7 @@ static inline const struct frame_text *frame_of(struct scribe *scribe, struct fr
 	vec_cover(&style->frames, location);
 	struct frame_text *frame = &style->frames.at[location];
 	if (!frame->text)
-		describe_frame(scribe, style->fields, location, frame);
+		describe_frame(scribe, style, location, frame);
 	return frame;
 }
 
@@ -147,7 +180,10 @@ static void prepare_event(struct scribe *scribe, const struct event *event,
 	       scribe->styles.at[style->frame_style].fields != (style->fields & PLACE_FIELDS))
 		style->frame_style++;
 	if (style->frame_style == scribe->styles.len)
-		vec_push(&scribe->styles, { .fields = style->fields & PLACE_FIELDS });
+		vec_push(&scribe->styles, { .fields = style->fields & PLACE_FIELDS,
+					    .has_inlines = style->fields & SCRIPT_SYM &&
+							   !scribe->options->hides_inlines &&
+							   !scribe->options->hides_callers });
 	vec_each(other, &scribe->session->recording->events)
 		width = MAX(width, strlen((*other)->name));
 	byte_buf *label = &scribe->scratch;
@@ -236,7 +272,8 @@ static void add_text_sample(struct scribe *scribe, const struct event_style *sty
 		/* On one line, perf shows the address as the program saw it. */
 		buf_char(out, ' ');
 		buf_hex(out, placed->sample->ip, 16);
-		buf_add(out, frame->text + AFTER_ADDRESS, frame->size - AFTER_ADDRESS);
+		buf_add(out, frame->text + frame->real_start + AFTER_ADDRESS,
+			frame->size - frame->real_start - AFTER_ADDRESS);
 		return;
 	}
 	buf_char(out, '\n');
@@ -374,5 +411,7 @@ struct error *write_script(struct session *session, const struct script_options 
 	pool_cleanup(&scribe.names);
 	arena_cleanup(&scribe.texts);
 	vec_free(&scribe.scratch);
+	vec_free(&scribe.sources);
+	finder_add_notes(resolver_finder(session->resolver), &session->notes);
 	return error;
 }

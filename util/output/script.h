@@ -18,6 +18,7 @@ enum script_field {
 	SCRIPT_SYM = 1 << 10,
 	SCRIPT_SYMOFF = 1 << 11,
 	SCRIPT_DSO = 1 << 12,
+	SCRIPT_SRCLINE = 1 << 13,
 };
 
 /* perf lets -F speak for one kind of event: hw:, sw:, trace: or raw:. */
@@ -30,7 +31,7 @@ struct field_choice {
 
 struct script_options {
 	struct field_choice fields[CLASS_COUNT];
-	bool is_json, hides_callers, shows_nanoseconds;
+	bool is_json, hides_callers, hides_inlines, shows_nanoseconds;
 	size_t max_stack;  /* 0 is no limit */
 	const char *event; /* only this one, or NULL */
 };

@@ -4,9 +4,9 @@
 #include "unwind/unwinder.h"
 
 /* In the order of their bits. */
-static const char *const field_names[] = { "comm",   "pid",    "tid",	"cpu",	"time",
-					   "period", "event",  "trace", "addr", "ip",
-					   "sym",    "symoff", "dso",	NULL };
+static const char *const field_names[] = { "comm",   "pid",    "tid",	"cpu",	   "time",
+					   "period", "event",  "trace", "addr",	   "ip",
+					   "sym",    "symoff", "dso",	"srcline", NULL };
 
 static struct error *add_field(const char *word, struct field_choice *choice, bool *has_replaced)
 {

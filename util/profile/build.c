@@ -226,11 +226,12 @@ struct error *profile_add_session(struct profile *profile, struct session *sessi
 	preloader_finish(&builder.preloader);
 	if (!error) {
 		AUTO(naming) struct naming naming;
-		naming_init(&naming, profile, session);
+		naming_init(&naming, profile, session, details);
 		notes_copy(&profile->notes, &session->notes);
 		add_totals(&builder);
 		name_locations(&builder, &naming);
 		add_entries(&builder, &naming);
+		finder_add_notes(resolver_finder(session->resolver), &profile->notes);
 	}
 	vec_free(&builder.event_ids);
 	idmap_cleanup(&builder.context_by_key);

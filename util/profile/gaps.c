@@ -3,7 +3,7 @@
 #include "profile/quality.h"
 
 /* Beyond this many notes of a kind, or below this share, the rest are summed up in one. */
-enum { MOST_NOTES = 5 };
+enum { MOST_NAME_NOTES = 20, MOST_STACK_NOTES = 3 };
 static const double smallest_percent = 0.05;
 
 void gaps_add(struct gaps *gaps, struct gap gap)
@@ -27,8 +27,12 @@ static void explain_one(const struct gap *gap, double percent, struct session *s
 {
 	const struct binary *binary = session->machine.binaries.at[gap->binary];
 	if (gap->end != STACK_WHOLE) {
-		note_cut_stacks(notes, percent, binary->name, gap->end,
-				finder_problem(resolver_finder(session->resolver), binary));
+		struct finder *finder = resolver_finder(session->resolver);
+		AUTO(error)
+		struct error *missing = gap->end == STACK_NO_RULE && !finder_code(finder, binary)
+						? finder_problem(finder, binary)
+						: NULL;
+		note_cut_stacks(notes, percent, binary->name, gap->end, missing);
 		return;
 	}
 	note_from_error(notes, "no-symbols",
@@ -46,7 +50,8 @@ static void explain_kind(const struct gaps *gaps, bool for_stacks, struct sessio
 		const double percent = percent_of(gap->weight, gaps->total_weight);
 		if ((gap->end != STACK_WHOLE) != for_stacks)
 			continue;
-		if (notes->len - first_note < MOST_NOTES && percent >= smallest_percent)
+		if (notes->len - first_note < (for_stacks ? MOST_STACK_NOTES : MOST_NAME_NOTES) &&
+		    percent >= smallest_percent)
 			explain_one(gap, percent, session, notes);
 		else
 			rest += gap->weight;

@@ -12,14 +12,16 @@ struct named_location {
 struct naming {
 	struct profile *profile;
 	struct session *session;
+	unsigned details;
 	VEC(struct named_location) locations;
 	u32_vec lists_by_chain; /* two for each chain, whole and cut, each one more than its id */
-	struct idmap function_by_symbol;
+	struct idmap name_by_symbol;
 	u32_vec scratch;
 	byte_buf label;
 };
 
-void naming_init(struct naming *naming, struct profile *profile, struct session *session);
+void naming_init(struct naming *naming, struct profile *profile, struct session *session,
+		 unsigned details);
 void naming_cleanup(struct naming *naming);
 
 static inline void naming_want(struct naming *naming, uint32_t location)

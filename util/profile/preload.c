@@ -19,7 +19,9 @@ static bool has_spare_core(const struct session *session)
 	vec_each(event, &session->recording->events)
 		if (event_needs_unwinding(*event))
 			return false;
-	return team_size(session->team) > 1 && reader_has_more(session->reader);
+	return team_size(session->team) > 1 &&
+	       !finder_has_servers(resolver_finder(session->resolver)) &&
+	       reader_has_more(session->reader);
 }
 
 void preloader_poke(struct preloader *preloader, struct session *session)

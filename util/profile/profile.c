@@ -6,8 +6,9 @@ void profile_init(struct profile *profile, enum weight weight)
 {
 	*profile = (struct profile){ .weight = weight };
 	const uint32_t nothing = pool_add_str(&profile->strings, "");
-	profile->truncated = profile_add_function(profile, nothing,
-						  pool_add_str(&profile->strings, "[truncated]"));
+	profile->truncated = profile_add_function(
+		profile, (struct function){ pool_add_str(&profile->strings, "[truncated]"), nothing,
+					    nothing });
 }
 
 void profile_cleanup(struct profile *profile)
@@ -24,12 +25,13 @@ void profile_cleanup(struct profile *profile)
 	notes_cleanup(&profile->notes);
 }
 
-uint32_t profile_add_function(struct profile *profile, uint32_t dso, uint32_t name)
+uint32_t profile_add_function(struct profile *profile, struct function function)
 {
 	const uint32_t id =
-		idmap_intern(&profile->function_by_name, dso, name, profile->functions.len);
+		idmap_intern(&profile->function_by_name, pair_of(function.dso, function.name),
+			     function.line, profile->functions.len);
 	if (id == profile->functions.len)
-		vec_push(&profile->functions, { name, dso });
+		vec_push(&profile->functions, function);
 	return id;
 }
 

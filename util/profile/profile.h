@@ -11,6 +11,7 @@
 
 struct function {
 	uint32_t name, dso;
+	uint32_t line; /* "file:number" with DETAIL_LINES, which splits a function by line */
 };
 
 /* What tells samples apart besides their stacks. Fields that were not asked for are 0. */
@@ -39,6 +40,8 @@ enum detail {
 	DETAIL_CPU = 1 << 2,
 	DETAIL_TRACE = 1 << 3,
 	DETAIL_CALLERS = 1 << 4,
+	DETAIL_INLINES = 1 << 5,
+	DETAIL_LINES = 1 << 6,
 };
 
 enum weight { WEIGHT_PERIOD, WEIGHT_SAMPLES };
@@ -62,7 +65,7 @@ void profile_cleanup(struct profile *profile);
 MUST_USE struct error *profile_add_session(struct profile *profile, struct session *session,
 					   unsigned details);
 
-uint32_t profile_add_function(struct profile *profile, uint32_t dso, uint32_t name);
+uint32_t profile_add_function(struct profile *profile, struct function function);
 
 uint32_t profile_add_event(struct profile *profile, const struct event *event);
 void profile_add_entry(struct profile *profile, struct entry entry);

@@ -9,10 +9,11 @@ const struct sort_key_info sort_keys[SORT_KEY_COUNT] = {
 	[SORT_DSO] = { "dso", "binary", "Binary", false, 0 },
 	[SORT_SYMBOL] = { "symbol", "sym", "Function", false, 0 },
 	[SORT_CPU] = { "cpu", "cpu", "CPU", true, DETAIL_CPU },
+	[SORT_SRCLINE] = { "srcline", "line", "Source", false, DETAIL_LINES },
 	[SORT_TRACE] = { "trace", "trace", "Fields", false, DETAIL_TRACE },
 };
 
-static bool has_key(const struct sort_order *order, enum sort_key key)
+bool sort_order_has(const struct sort_order *order, enum sort_key key)
 {
 	for (size_t i = 0; i < order->count; i++)
 		if (order->keys[i] == key)
@@ -29,7 +30,7 @@ static struct error *add_key(struct sort_order *order, const char *name)
 	for (enum sort_key key = 0; key < SORT_KEY_COUNT; key++) {
 		if (strcasecmp(name, sort_keys[key].name) == 0 ||
 		    strcasecmp(name, sort_keys[key].alias) == 0) {
-			if (!has_key(order, key))
+			if (!sort_order_has(order, key))
 				order->keys[order->count++] = key;
 			return NULL;
 		}
@@ -75,7 +76,7 @@ static uint32_t add_row(struct summing *summing, const struct context *context,
 		[SORT_COMM] = context->comm,	     [SORT_PID] = (uint32_t)context->pid,
 		[SORT_TID] = (uint32_t)context->tid, [SORT_DSO] = function->dso,
 		[SORT_SYMBOL] = function->name,	     [SORT_CPU] = (uint32_t)context->cpu,
-		[SORT_TRACE] = context->trace
+		[SORT_SRCLINE] = function->line,     [SORT_TRACE] = context->trace
 	};
 	struct row row = { .last_entry = NO_ID };
 	for (size_t i = 0; i < rows->options->order.count; i++)
@@ -105,10 +106,12 @@ static void add_entry(struct summing *summing, uint32_t index)
 	struct rows *rows = summing->rows;
 	const struct entry *entry = &rows->selection->profile->entries.at[index];
 	const struct stack stack = entry_stack(rows->selection->profile, entry);
-	const uint32_t self = stack.own - 1;
+	/* A sample is the real function's own, but its line is the innermost. */
+	const uint32_t self =
+		sort_order_has(&rows->options->order, SORT_SRCLINE) ? 0 : stack.own - 1;
 	bool is_counted = false;
 	for (uint32_t level = rows->options->has_children ? 0 : self;
-	     level < (rows->options->has_children ? stack.depth : stack.own); level++) {
+	     level < (rows->options->has_children ? stack.depth : self + 1); level++) {
 		struct row *row = row_of(summing, entry, stack_function(&stack, level));
 		if (!row)
 			continue;

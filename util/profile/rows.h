@@ -10,6 +10,7 @@ enum sort_key {
 	SORT_DSO,
 	SORT_SYMBOL,
 	SORT_CPU,
+	SORT_SRCLINE,
 	SORT_TRACE,
 	SORT_KEY_COUNT
 };
@@ -27,6 +28,7 @@ struct sort_order {
 };
 
 MUST_USE struct error *sort_order_parse(const char *text, struct sort_order *order);
+bool sort_order_has(const struct sort_order *order, enum sort_key key);
 unsigned sort_order_details(const struct sort_order *order);
 
 /* Where a row's function stands in one entry's stack. With recursion, at several levels. */

@@ -30,6 +30,8 @@ struct pass {
 	struct idmap counter_by_id;
 	u64_vec last_counts;
 	size_t to_unwind;
+	uint32_t jit_binary;
+	const struct jit_table *jit;
 	uint64_t strays, throttles;
 };
 
@@ -157,6 +159,18 @@ static void drop_batch(struct pass *pass)
 	pass->batch.len = pass->to_unwind = 0;
 }
 
+static uint64_t jit_epoch(struct pass *pass, const struct pending *pending)
+{
+	const uint32_t binary = pending->user ? pending->user->generated : 0;
+	if (!binary)
+		return 0;
+	if (binary != pass->jit_binary)
+		pass->jit = resolver_jit(pass->session->resolver,
+					 pass->session->machine.binaries.at[binary], true);
+	pass->jit_binary = binary;
+	return jit_table_epoch(pass->jit, pending->sample.origin.time);
+}
+
 static void deliver(struct pass *pass, const struct pending *batch, size_t count)
 {
 	struct session *session = pass->session;
@@ -168,7 +182,8 @@ static void deliver(struct pass *pass, const struct pending *batch, size_t count
 		const size_t unwound =
 			pending->needs_unwinding ? pending->chain_end - pending->chain_start : 0;
 		request->spaces = (struct address_spaces){ pending->user, pending->kernel,
-							   session->machine.kernel_binary };
+							   session->machine.kernel_binary,
+							   jit_epoch(pass, pending) };
 		request->chain =
 			pending->needs_unwinding
 				? cursor_over(unwound ? pass->chains[pending->worker].entries.at +
@@ -187,7 +202,8 @@ static void deliver(struct pass *pass, const struct pending *batch, size_t count
 		placed[i].comm = batch[i].comm;
 		stacks_add(&session->stacks, &requests[i], &placed[i].leaf, &placed[i].callers);
 	}
-	pass->handler->samples(pass->handler, placed, count);
+	if (pass->handler)
+		pass->handler->samples(pass->handler, placed, count);
 }
 
 static void finish_batch(struct pass *pass)
@@ -316,7 +332,7 @@ static struct error *on_pause(struct record_handler *handler)
 {
 	struct pass *pass = container_of(handler, struct pass, records);
 	finish_batch(pass);
-	return pass->handler->pause ? pass->handler->pause(pass->handler) : NULL;
+	return pass->handler && pass->handler->pause ? pass->handler->pause(pass->handler) : NULL;
 }
 
 static void add_notes(const struct pass *pass)

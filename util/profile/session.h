@@ -61,7 +61,7 @@ MUST_USE struct error *session_open(const char *path, const struct session_optio
 void session_close(struct session *session);
 DEFINE_AUTO(session, struct session, session_close)
 
-/* Reads the whole recording, once. */
+/* Reads the whole recording, once. `handler` may be NULL. */
 MUST_USE struct error *session_run(struct session *session, struct sample_handler *handler);
 uint64_t session_lost(const struct session *session, const struct event *event);
 

@@ -34,7 +34,11 @@ static inline struct location locate(const struct address_spaces *spaces, uint8_
 							     : NULL,
 						   address);
 	if (mapping)
-		return (struct location){ address + mapping->bias, mapping->binary, is_return };
+		return (struct location){
+			address + mapping->bias +
+				(mapping->is_generated ? spaces->jit_epoch << JIT_EPOCH_SHIFT : 0),
+			mapping->binary, is_return
+		};
 	return (struct location){ address, in_kernel ? spaces->kernel_binary : UNKNOWN_BINARY,
 				  is_return };
 }
@@ -132,7 +136,7 @@ void stacks_prepare(const struct stacks *stacks, const struct sample *sample,
 	const XXH128_hash_t hash = XXH3_128bits(request->chain.at, cursor_left(&request->chain));
 	const uint64_t user = spaces->user ? spaces->user->version : 0,
 		       kernel = spaces->kernel ? spaces->kernel->version : 0;
-	request->key[0] = hash.low64 ^ user;
+	request->key[0] = hash.low64 ^ user ^ spaces->jit_epoch << JIT_EPOCH_SHIFT;
 	request->key[1] = hash.high64 ^ ((kernel << 24 | spaces->kernel_binary) << 5 |
 					 (uint64_t)request->mode << 2 |
 					 (uint64_t)request->had_leaf << 1 | request->is_unwound);

@@ -36,6 +36,7 @@ struct stacks {
 struct address_spaces {
 	const struct space *user, *kernel;
 	uint32_t kernel_binary;
+	uint64_t jit_epoch;
 };
 
 /* One sample's stack on its way in. The caller fills in the first part. */

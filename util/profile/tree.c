@@ -31,9 +31,7 @@ void tree_of_row(struct tree *tree, const struct rows *rows, const struct row *r
 		 enum tree_direction direction)
 {
 	const struct profile *profile = rows->selection->profile;
-	bool is_function = false;
-	for (size_t i = 0; i < rows->options->order.count; i++)
-		is_function |= rows->options->order.keys[i] == SORT_SYMBOL;
+	const bool is_function = sort_order_has(&rows->options->order, SORT_SYMBOL);
 	*tree = (struct tree){ .profile = profile, .direction = direction, .root.function = NO_ID };
 	/* A row that names the function need not repeat it. */
 	vec_each(at, &row->occurrences) {

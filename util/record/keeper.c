@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include "base/person.h"
+#include "buildid/entries.h"
+#include "record/jit_watch.h"
 #include "record/saver.h"
 #include "record/witness.h"
 
@@ -19,6 +21,7 @@ struct keeper {
 	struct resolver *resolver;
 	struct writer *writer;
 	struct witness witness;
+	struct jit_watch jit;
 	struct saver *saver; /* NULL when nothing is to be cached */
 	VEC(struct kept_binary) binaries;
 	struct idmap kernel_addresses, kernel_symbols;
@@ -36,6 +39,8 @@ void keeper_map(struct keeper *keeper, struct mmap_record *mmap, uint64_t time)
 	struct witnessed *seen = kind == BINARY_FILE || kind == BINARY_VDSO
 					 ? witness_see(&keeper->witness, mmap, time)
 					 : NULL;
+	if (!mmap->is_data && (kind == BINARY_ANONYMOUS || is_jitdump_path(mmap->path)))
+		jit_watch_see(&keeper->jit, mmap);
 	if (seen)
 		mmap->identity = seen->identity;
 	const struct binary *binary = machine_map(keeper->machine, mmap);
@@ -53,6 +58,8 @@ static void keep_binary(struct keeper *keeper, const struct binary *binary)
 	if (kept->was_hit)
 		return;
 	kept->was_hit = true;
+	if (binary->kind == BINARY_ANONYMOUS)
+		jit_watch_hit(&keeper->jit, binary->pid);
 	if (identity->build_id.size && keeper->options->build_ids != BUILD_IDS_SKIP)
 		recording_add_build_id(keeper->recording,
 				       binary->kind == BINARY_KERNEL		     ? KERNEL_NAME
@@ -134,26 +141,55 @@ struct keeper *keeper_create(const struct record_options *options, struct record
 	return keeper;
 }
 
+static struct error *keep_jit_names(struct keeper *keeper, const struct person *person)
+{
+	struct error *error = NULL;
+	vec_each(each, &keeper->machine->binaries) {
+		const struct binary *binary = *each;
+		const uint32_t index =
+			binary->kind == BINARY_ANONYMOUS
+				? idmap_get(&keeper->jit.by_pid, (uint32_t)binary->pid, 0)
+				: NO_ID;
+		if (index == NO_ID || !keeper->jit.processes.at[index].was_hit)
+			continue;
+		struct jit_table *table = resolver_jit(keeper->resolver, binary, false);
+		const struct cache_key key = jit_cache_key(keeper->recording, binary->pid);
+		AUTO(vec) byte_buf text = { 0 };
+		jit_process_read(&keeper->jit.processes.at[index], table);
+		jit_table_save(table, &text);
+		person_adopt_for_files(person);
+		if (!error && text.len && keeper->options->build_ids == BUILD_IDS_CACHE &&
+		    keeper->options->symbols.cache)
+			error = cache_add_bytes(keeper->options->symbols.cache, &key, CACHE_JIT,
+						text.at, text.len);
+		person_leave(person);
+	}
+	return error;
+}
+
 void keeper_finish(struct keeper *keeper, note_vec *notes)
 {
 	const struct person person = person_current();
 	const size_t earlier_notes = notes->len;
+	AUTO(error) struct error *error = keep_jit_names(keeper, &person);
 	if (!keeper->saver)
 		return;
-	saver_finish(TAKE(keeper->saver), notes);
+	const bool has_grown = saver_finish(TAKE(keeper->saver), notes);
 	person_adopt_for_files(&person);
-	struct error *error = kernel_names_save(resolver_kernel(keeper->resolver));
-	person_leave(&person);
+	error = error ? error : kernel_names_save(resolver_kernel(keeper->resolver));
 	if (error && notes->len == earlier_notes)
-		note_from_error(notes, "cache", error);
-	else
-		error_free(error);
+		note_from_error(notes, "cache", TAKE(error));
+	if (has_grown)
+		cache_mind_size(keeper->options->symbols.cache, keeper->options->cache_cap, notes);
+	person_leave(&person);
 }
 
 void keeper_destroy(struct keeper *keeper)
 {
 	AUTO(notes) note_vec unread = { 0 };
-	keeper_finish(keeper, &unread);
+	if (keeper->saver)
+		saver_finish(keeper->saver, &unread);
+	jit_watch_cleanup(&keeper->jit);
 	witness_cleanup(&keeper->witness);
 	vec_free(&keeper->binaries);
 	idmap_cleanup(&keeper->kernel_addresses);

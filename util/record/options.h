@@ -26,6 +26,7 @@ struct record_options {
 	bool samples_addresses;
 	size_t ring_size; /* 0 picks one to suit the rate */
 	enum build_id_mode build_ids;
+	uint64_t cache_cap; /* bytes, or 0 */
 	uint32_t compression_level;
 	int64_t delay_ms; /* -1 waits for an enable command */
 	uint64_t duration_ns;

@@ -274,10 +274,10 @@ struct error *pipeline_finish(struct pipeline *pipeline, const struct capture *c
 	summary->lost = store_losses(pipeline, capture);
 	TRY(writer_finish(pipeline->writer));
 	summary->bytes = writer_size(pipeline->writer);
+	keeper_finish(pipeline->keeper, &summary->notes);
 	if (pipeline->options->wants_summary)
 		hits_summarize(&pipeline->hits, &pipeline->stored, &pipeline->machine,
 			       pipeline->resolver, summary);
-	keeper_finish(pipeline->keeper, &summary->notes);
 	note_lost_samples(&summary->notes, summary->lost, summary->samples);
 	note_throttling(&summary->notes, pipeline->throttles);
 	if (percent_of(pipeline->cut_stacks, pipeline->samples) >= worth_a_note &&

@@ -20,7 +20,7 @@ struct saver {
 	pthread_cond_t changed;
 	VEC(struct job) jobs;
 	size_t done;
-	bool is_closed;
+	bool is_closed, has_grown;
 	struct error *error;
 };
 
@@ -60,6 +60,8 @@ static void save_all(struct task *task)
 	person_adopt_for_files(&person);
 	for (struct job job; take_job(saver, &job);) {
 		job.key.path = job.path;
+		AUTO(heap) char *saved = cache_file_path(saver->root, &job.key, job.file);
+		saver->has_grown |= access(saved, F_OK) != 0;
 		keep_first_error(saver, cache_add_elf(saver->root, &job.key, job.file, job.fd));
 		save_debug_file(saver, &job.key);
 		fd_cleanup(&job.fd);
@@ -87,7 +89,7 @@ void saver_add(struct saver *saver, const struct cache_key *key, const char *fil
 		return; /* saver_finish() does the work */
 }
 
-void saver_finish(struct saver *saver, note_vec *notes)
+bool saver_finish(struct saver *saver, note_vec *notes)
 {
 	pthread_mutex_lock(&saver->lock);
 	saver->is_closed = true;
@@ -97,6 +99,8 @@ void saver_finish(struct saver *saver, note_vec *notes)
 	save_all(&saver->task);
 	if (saver->error)
 		note_from_error(notes, "cache", saver->error);
+	const bool has_grown = saver->has_grown;
 	vec_free(&saver->jobs);
 	free(saver);
+	return has_grown;
 }

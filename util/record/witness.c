@@ -62,9 +62,12 @@ static bool accept_file(struct witnessed *seen, int fd, const struct mmap_record
 	if (!mapped->build_id.size && mmap->path[0] == '/' &&
 	    !is_mapped_inode(fd, &seen->status, mapped, mapped_at_ns))
 		return false;
-	if (error_discard(elf_file_open(take_fd(&owned), mmap->path, ELF_COPIED, &file)) ||
+	if (error_discard(elf_file_open(elf_open_packaged(take_fd(&owned), mmap->file_offset),
+					mmap->path, ELF_COPIED, &file)) ||
 	    (mapped->build_id.size && !build_id_equal(&file->build_id, &mapped->build_id)))
 		return false;
+	if (is_package_path(mmap->path) && fstat(file->fd, &seen->status) == 0)
+		elf_fit_to_mapping(file, mmap->file_offset, mmap->size);
 	seen->identity.build_id = file->build_id;
 	seen->identity.stamp = elf_stamp(file);
 	seen->file = TAKE(file);
@@ -105,6 +108,7 @@ struct witnessed *witness_see(struct witness *witness, const struct mmap_record 
 	buf_printf(&key, "%s %" PRIu64 " %u %u %u %d %s", build_id_text(&mapped->build_id).text,
 		   mapped->inode, mapped->major, mapped->minor, mapped->generation,
 		   is_compat_address(mmap->start), mmap->path);
+	buf_u64(&key, is_package_path(mmap->path) ? mmap->file_offset : 0);
 	const uint32_t id = pool_add(&witness->keys, key.at, key.len);
 	vec_cover(&witness->latest, id);
 	struct witnessed *seen = witness->latest.at[id];

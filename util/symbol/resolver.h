@@ -3,6 +3,7 @@
 
 #include "machine/machine.h"
 #include "symbol/finder.h"
+#include "symbol/jit.h"
 #include "symbol/kernel.h"
 
 struct resolver;
@@ -28,5 +29,11 @@ struct resolution {
 
 void resolver_find(struct resolver *resolver, const struct binary *binary, uint64_t place,
 		   struct resolution *result);
+/* Appends the place's source frames, at least one. Without inlines, the line is the innermost. */
+void resolver_trace(struct resolver *resolver, const struct binary *binary, uint64_t place,
+		    bool wants_inlines, bool wants_lines, source_frame_vec *frames);
+/* The names of a binary of generated code. Unless it `loads`, a new table is the caller's to fill.
+ */
+struct jit_table *resolver_jit(struct resolver *resolver, const struct binary *binary, bool loads);
 /* Why some of the binary's code has no names, and what would bring them. */
 ERROR_RESULT struct error *resolver_problem(struct resolver *resolver, const struct binary *binary);

@@ -1,0 +1,146 @@
+/* The actions of `tprof buildid` that look for symbols as a report would. */
+#include <errno.h>
+
+#include "cmd/buildid.h"
+#include "cmd/output.h"
+#include "profile/inventory.h"
+
+static struct error *open_and_read(struct action *action, const char *path,
+				   struct analysis *analysis, struct session **session,
+				   bool **was_hit)
+{
+	TRY(analysis_prepare(analysis, &action->settings->analysis, action->call, path));
+	TRY(session_open(path, &analysis->options, session));
+	return session_find_hits(*session, was_hit);
+}
+
+struct error *buildid_list_recording(struct action *action, const char *path)
+{
+	AUTO(analysis) struct analysis analysis = { 0 };
+	AUTO(session) struct session *session = NULL;
+	AUTO(heap) bool *was_hit = NULL;
+	AUTO(pool) struct pool seen = { 0 };
+	TRY(open_and_read(action, path, &analysis, &session, &was_hit));
+	vec_each(each, &session->machine.binaries) {
+		const struct binary *binary = *each;
+		const struct build_id *id = binary_build_id(binary, session->recording);
+		const char *name = binary->kind == BINARY_KERNEL ? KERNEL_NAME : binary->path;
+		if (was_hit[binary->id] ? !id && binary->kind != BINARY_FILE
+					: !id || action->settings->with_hits)
+			continue;
+		AUTO(heap)
+		char *key = must_asprintf("%s %s", id ? build_id_text(id).text : "", name);
+		if (pool_add_str(&seen, key) == action->rows.len)
+			action_list(action, id, name, NULL);
+	}
+	return NULL;
+}
+
+static void explain_search(struct action *action, struct finder *finder,
+			   const struct binary *binary, const struct build_id *id)
+{
+	finder_code(finder, binary);
+	const bool is_found =
+		(finder_debug(finder, binary) != NULL) | (finder_breakpad(finder, binary) != NULL);
+	const struct elf_file *code = finder_code(finder, binary);
+	vec_each(lookup, finder_lookups(finder, binary)) {
+		const struct error *problem = lookup->problem;
+		action_list(action, id, lookup->place,
+			    !problem ? lookup->is_used ? "used" : "matches, but has nothing more"
+			    : problem->code == ENOENT || problem->code == ENOTDIR
+				    ? "not there"
+				    : problem->message);
+	}
+	finder_add_notes(finder, &action->notes);
+	if (is_found || (code && elf_has_symtab(code)))
+		return;
+	note_add(&action->notes, "no-symbols",
+		 code ? "only its exported names were found" : "nothing was found");
+	note_hint(&action->notes, "install its debug package, add its build folder to "
+				  "symbols.path, or set DEBUGINFOD_URLS");
+}
+
+static struct error *why_in_recording(struct action *action, const char *wanted,
+				      const struct build_id *wanted_id)
+{
+	AUTO(analysis) struct analysis analysis = { 0 };
+	AUTO(session) struct session *session = NULL;
+	AUTO(heap) bool *was_hit = NULL;
+	AUTO(heap) char *real = realpath(wanted, NULL);
+	TRY(open_and_read(action, action->settings->input, &analysis, &session, &was_hit));
+	vec_each(each, &session->machine.binaries) {
+		const struct binary *binary = *each;
+		const struct build_id *id = binary_build_id(binary, session->recording);
+		if (streq(binary->name, wanted) || streq(binary->path, real ? real : wanted) ||
+		    (id && build_id_equal(id, wanted_id)))
+			explain_search(action, resolver_finder(session->resolver), binary, id);
+	}
+	return action->rows.len ? NULL
+				: error_hint(error_new("the recording has no binary %s", wanted),
+					     "`tprof buildid list -i %s` shows those it has",
+					     action->settings->input);
+}
+
+struct error *buildid_why(struct action *action)
+{
+	const char *wanted = action->operands[0];
+	AUTO(analysis) struct analysis analysis = { 0 };
+	AUTO(heap) char *real = realpath(wanted, NULL);
+	struct binary binary = { .kind = BINARY_FILE,
+				 .path = real ? real : "",
+				 .name = real ? path_base(real) : "" };
+	const bool is_id = !real && build_id_parse(wanted, &binary.identity.build_id);
+	if (action->settings->input)
+		return why_in_recording(action, wanted, &binary.identity.build_id);
+	if (!real && !is_id)
+		return error_hint(error_new("%s is neither a file nor a build-id", wanted),
+				  "for a binary of a recording, add -i FILE");
+	if (real) {
+		AUTO(elf_file) struct elf_file *file = NULL;
+		TRY(elf_file_open_path(real, &file));
+		binary.identity = (struct file_identity){ .build_id = file->build_id,
+							  .stamp = elf_stamp(file) };
+	}
+	TRY(analysis_prepare(&analysis, &action->settings->analysis, action->call, ""));
+	const struct recording nothing = { 0 };
+	struct finder *finder = finder_create(&nothing, &analysis.options.symbols);
+	explain_search(action, finder, &binary, &binary.identity.build_id);
+	finder_destroy(finder);
+	return NULL;
+}
+
+struct error *buildid_archive(struct action *action)
+{
+	const char *input = action->settings->input ? action->settings->input
+			    : action->operands[0]   ? action->operands[0]
+						    : "perf.data";
+	AUTO(heap) char *usual_output = must_asprintf("%s.tar.bz2", input);
+	const char *output = action->settings->output ? action->settings->output : usual_output;
+	AUTO(analysis) struct analysis analysis = { 0 };
+	AUTO(session) struct session *session = NULL;
+	AUTO(heap) bool *was_hit = NULL;
+	AUTO(vec) archive_item_vec items = { 0 };
+	TRY(refuse_to_overwrite(output, input));
+	TRY(open_and_read(action, input, &analysis, &session, &was_hit));
+	vec_each(each, &session->machine.binaries) {
+		const struct binary *binary = *each;
+		const size_t before = items.len;
+		if (was_hit[binary->id])
+			session_gather_files(session, binary, &items);
+		if (items.len > before)
+			action_list(action, &items.at[before].key.id, items.at[before].key.path,
+				    "archived");
+		else if (was_hit[binary->id] && binary->kind == BINARY_FILE)
+			note_add(&action->notes, "not-archived",
+				 "left out %s, which has no build-id or cannot be found",
+				 binary->path);
+	}
+	struct error *error = archive_write(output, &items);
+	vec_each(item, &items)
+		close(item->fd);
+	if (!error)
+		note_add(&action->notes, "archive",
+			 "wrote %s; on the other machine, run `tprof buildid unpack` on it",
+			 output);
+	return error;
+}

@@ -1,0 +1,35 @@
+/* The cache as a whole: what it holds, and taking things out. */
+#pragma once
+
+#include "buildid/cache.h"
+
+struct cache_entry {
+	char *folder;
+	char *path; /* of the binary */
+	struct build_id id;
+	uint32_t stamp;
+	str_vec files;
+	uint64_t size, used_ns;
+};
+typedef VEC(struct cache_entry) cache_entry_vec;
+
+/* Sorted by path. */
+void cache_list(const char *root, cache_entry_vec *entries);
+void cache_entries_cleanup(cache_entry_vec *entries);
+/* Reads an entry's name, such as "usr/bin/ls/ID", into a key whose path the caller frees. */
+bool cache_parse_entry_name(const char *name, struct cache_key *key, char **path);
+/* Whether each file is what its entry says. */
+MUST_USE struct error *cache_verify(const struct cache_entry *entry);
+MUST_USE struct error *cache_remove(const char *root, const struct cache_entry *entry);
+
+struct cache_limits {
+	uint64_t size, age_ns; /* 0 is no limit */
+};
+
+/* Leaves in `entries` those that must go for the rest to fit, least recently used first. */
+void cache_choose_evictions(cache_entry_vec *entries, struct cache_limits limits);
+/* Removes links to nothing, old markers of misses, and what killed writers left. */
+void cache_sweep(const char *root);
+/* After a recording has added to it: keeps it within `cap`, or without one, says when it is large.
+ */
+void cache_mind_size(const char *root, uint64_t cap, note_vec *notes);
