@@ -7,7 +7,7 @@
 #include "config/config.h"
 #include "symbol/options.h"
 
-enum { STATUS_FAILURE = 1, STATUS_USAGE = 2 };
+enum { STATUS_FAILURE = 1, STATUS_USAGE = 2, STATUS_GATE_TRIPPED = 3 };
 
 struct invocation {
 	const struct config *config;
@@ -33,7 +33,7 @@ struct command {
 #define COMMAND_SETTINGS(defaults_) .defaults = &(defaults_), .settings_size = sizeof(defaults_)
 
 extern const struct command record_command, report_command, script_command, health_command,
-	buildid_command, help_command;
+	stat_command, diff_command, buildid_command, help_command;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 

@@ -29,6 +29,23 @@ struct error *output_open(struct output *output, const char *path, const char *i
 	return output->sink.fd < 0 ? error_system(errno, "cannot create %s", path) : NULL;
 }
 
+struct error *output_open_beside_command(struct output *output, const char *path)
+{
+	*output = (struct output){ .sink.fd = path ? STDOUT_FILENO : STDERR_FILENO };
+	if (!path || streq(path, "-"))
+		return NULL;
+	output->path = path;
+	output->sink.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+	return output->sink.fd < 0 ? error_system(errno, "cannot create %s", path) : NULL;
+}
+
+void output_discard_old(struct output *output)
+{
+	/* A pipe or a device has nothing to discard. */
+	if (output->path && ftruncate(output->sink.fd, 0) != 0 && errno != EINVAL)
+		output->sink.failure = errno;
+}
+
 struct error *output_finish(struct output *output)
 {
 	sink_flush(&output->sink);

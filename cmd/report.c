@@ -5,7 +5,8 @@
 
 struct report_settings {
 	struct analysis_settings analysis;
-	const char *input, *output, *sort, *graph;
+	str_vec inputs;
+	const char *output, *sort, *graph;
 	const char *graph_type, *graph_order;
 	double percent_limit, graph_threshold;
 	int64_t graph_line_limit;
@@ -30,7 +31,8 @@ static const struct format_traits {
 #define OPTIONS_STRUCT struct report_settings
 static const struct option options[] = {
 	OPT_GROUP("Input and output"),
-	OPT_STRING('i', "input", input, "FILE", "default: perf.data; - is standard input"),
+	OPT_REPEATED('i', "input", inputs, "FILE",
+		     "default: perf.data; - is standard input; several are merged"),
 	OPT_STRING('o', "output", output, "FILE", "default: standard output"),
 	OPT_CHOICE(0, "format", format, "FORMAT", "table (default), json, csv or folded",
 		   .choices = format_names),
@@ -68,7 +70,7 @@ static const struct option options[] = {
 	OPT_END,
 };
 
-static const struct report_settings defaults = { .input = "perf.data", .graph_threshold = -1 };
+static const struct report_settings defaults = { .graph_threshold = -1 };
 
 static struct error *choose_graph(const struct report_settings *settings,
 				  struct graph_options *graph)
@@ -122,33 +124,55 @@ static unsigned details_for(const struct report_settings *settings, const struct
 	return details | (details & DETAIL_CALLERS && !settings->no_inline ? DETAIL_INLINES : 0);
 }
 
+/* Leaves the recording's filter in `analysis`, and adds to `headers` if that is not NULL. */
+static struct error *add_recording(const struct invocation *call,
+				   const struct report_settings *settings, const struct view *view,
+				   const char *path, struct analysis *analysis,
+				   struct profile *profile, byte_buf *headers)
+{
+	AUTO(session) struct session *session = NULL;
+	if (settings->output)
+		TRY(refuse_to_overwrite(settings->output, path));
+	analysis_cleanup(analysis);
+	*analysis = (struct analysis){ 0 };
+	TRY(analysis_prepare(analysis, &settings->analysis, call, path));
+	analysis->options.symbols.needs_lines = sort_order_has(&view->rows.order, SORT_SRCLINE);
+	analysis->options.skips_callers = settings->only_header;
+	TRY(session_open(path, &analysis->options, &session));
+	TRY(profile_add_session(profile, session, details_for(settings, view)));
+	if (headers)
+		write_header(session->recording, &session->sampled, headers);
+	return NULL;
+}
+
 static struct error *run(struct invocation *call, void *parsed)
 {
-	const struct report_settings *settings = parsed;
-	const char *path = settings->input;
+	struct report_settings *settings = parsed;
+	const bool has_headers = settings->only_header ||
+				 (settings->shows_header && settings->format == FORMAT_TABLE);
 	AUTO(analysis) struct analysis analysis = { 0 };
-	AUTO(session) struct session *session = NULL;
+	AUTO(vec) byte_buf headers = { 0 };
 	AUTO(output) struct output output = NO_OUTPUT;
 	AUTO(profile) struct profile profile;
 	struct view view;
+
 	profile_init(&profile, (enum weight)settings->weight);
 	if (call->operands[0])
 		return error_hint(expect_no_operands(call),
 				  "name a recording with -i, or a function with --symbols");
 	TRY(choose_view(call, settings, &view));
-	TRY(analysis_prepare(&analysis, &settings->analysis, call, path));
-	analysis.options.symbols.needs_lines = sort_order_has(&view.rows.order, SORT_SRCLINE);
-	analysis.options.skips_callers = settings->only_header;
-	TRY(session_open(path, &analysis.options, &session));
-	TRY(profile_add_session(&profile, session, details_for(settings, &view)));
+	if (!settings->inputs.len)
+		vec_push(&settings->inputs, must_strdup("perf.data"));
+	vec_each(path, &settings->inputs)
+		TRY(add_recording(call, settings, &view, *path, &analysis, &profile,
+				  has_headers ? &headers : NULL));
 	view.selection = (struct selection){ .profile = &profile,
 					     .joins_core_types = true,
 					     .filter = &analysis.filter };
 	TRY(profile_pick_event(&profile, settings->analysis.event, &view.selection.event));
 
-	TRY(output_open(&output, settings->output, path));
-	if (settings->only_header || (settings->shows_header && settings->format == FORMAT_TABLE))
-		write_header(session->recording, &session->sampled, &output.sink.buf);
+	TRY(output_open(&output, settings->output, NULL));
+	buf_add(&output.sink.buf, headers.at, headers.len);
 	if (!settings->only_header)
 		formats[settings->format].write(&view, &output.sink);
 	TRY(output_finish(&output));

@@ -21,8 +21,8 @@ static const struct option options[] = {
 	OPT_CHOICE(0, "format", format, "FORMAT", "text (default), or json with one object a line",
 		   .choices = (const char *const[]){ "text", "json", NULL }),
 	OPT_REPEATED('F', "fields", fields, "FIELDS",
-		     "of comm, pid, tid, cpu, time, period, event, trace, addr, ip, sym, symoff "
-		     "and dso; +FIELD and -FIELD adjust"),
+		     "of comm, pid, tid, cpu, time, period, event, trace, addr, ip, sym, symoff, "
+		     "dso and srcline; +FIELD and -FIELD adjust"),
 	OPT_FLAG('G', "hide-call-graph", script.hides_callers, "print only the sampled address"),
 	OPT_INTEGER(0, "max-stack", max_stack, "N", "print at most N frames", .least = 1),
 	OPT_FLAG(0, "ns", script.shows_nanoseconds, "print times to the nanosecond"),

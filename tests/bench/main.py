@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import shortfalls
 
-MODULES = ["recording", "reading", "health"]
+MODULES = ["recording", "reading", "health", "symbols", "counting"]
 
 
 def main(program: str, folder: str, *names: str) -> int:

@@ -7,6 +7,7 @@ import os
 import struct
 import subprocess
 import sys
+import zipfile
 from typing import Callable, Iterable, Sequence
 
 IP, TID, TIME, READ, CALLCHAIN, ID, CPU, PERIOD = 1, 2, 4, 0x10, 0x20, 0x40, 0x80, 0x100
@@ -62,8 +63,9 @@ class Recording:
     def task(self, kind: int, pid: int, parent: int, time: int) -> None:
         self.sideband(kind, self.pack("IIIIQ", pid, parent, pid, parent, time), time)
 
-    def mmap(self, pid: int, start: int, path: str, time: int = 0, offset: int = 0, build_id: str = "") -> None:
-        head = self.pack("iiQQQ", pid, pid, start, 0x1000000, offset)
+    def mmap(self, pid: int, start: int, path: str, time: int = 0, offset: int = 0, build_id: str = "",
+             size: int = 0x1000000) -> None:
+        head = self.pack("iiQQQ", pid, pid, start, size, offset)
         mode = 1 if pid == -1 else 2
         if build_id:
             head += struct.pack("B3x20s", len(build_id) // 2, bytes.fromhex(build_id)) + self.pack("II", 5, 2)
@@ -272,10 +274,38 @@ def damaged(kind: str) -> bytes:
     return recording.as_file()
 
 
+def apk(path: str, library: str, address: str) -> bytes:
+    """Writes the package too. Its library is stored at a page boundary, as Android requires."""
+    with zipfile.ZipFile(path, "w") as package:
+        package.writestr("AndroidManifest.xml", "x" * 99)
+        member = zipfile.ZipInfo(f"lib/x86_64/{library}")
+        padding = 4096 - package.start_dir - 30 - len(member.filename) - 4
+        member.extra = struct.pack("<HH", 0xD935, padding) + bytes(padding)
+        with open(library, "rb") as file:
+            package.writestr(member, file.read())
+    recording = Recording()
+    recording.event()
+    recording.mmap(1, 0x1001000, path, offset=2 * 4096, size=4096)
+    recording.sample(10, [0x1000001 + int(address, 16)])
+    return recording.as_file()
+
+
+def costs(*counts: str) -> bytes:
+    """So many samples of period 1000 in each of the binaries a, b and so on."""
+    recording = Recording()
+    recording.event()
+    recording.comm(1, b"app")
+    for place, count in enumerate(counts, 1):
+        recording.mmap(1, place << 24, f"/absent/{chr(96 + place)}")
+        for _ in range(int(count)):
+            recording.sample(place, [place << 24], period=1000)
+    return recording.as_file()
+
+
 FIXTURES: dict[str, Callable[..., bytes]] = {
     "basic": lambda: basic(Recording()).as_file(),
     **{make.__name__: make for make in (layout, ancient, compressed, oddities, mixed, group, deferred, processes,
-                                        hybrid, located, hostile, virtual_machine, no_samples, damaged)},
+                                        hybrid, located, hostile, virtual_machine, no_samples, damaged, apk, costs)},
 }
 
 if __name__ == "__main__":

@@ -181,3 +181,11 @@ samples() {
 build_id() {
 	readelf -n "$1" | awk '/Build ID/ { print $3 }'
 }
+
+# start_server SCRIPT: its address is then in $URL, and its log in ./requests.
+start_server() {
+	start python3 -B "$TESTS/cli/$1" url 2>>requests
+	wait_until test -s url
+	# shellcheck disable=SC2034 # for the caller
+	URL=$(<url)
+}

@@ -23,7 +23,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	finder_provide(resolver_finder(resolver), binary, file);
 	for (uint64_t place = 0; place < size; place += size / 300 + 1) {
 		struct resolution found;
+		AUTO(vec) source_frame_vec frames = { 0 };
 		resolver_find(resolver, binary, place, &found);
+		resolver_trace(resolver, binary, place, true, true, &frames);
 		rule_derive(&book, arch, binary, place, place % 2);
 	}
 	return 0;

@@ -1,15 +1,37 @@
-/* Everything that is parsed from text: config, event names, option values and kallsyms. */
+/* Everything that is parsed from text: config, event names, option values and symbols. */
 #include "base/parse.h"
 #include "config/config.h"
 #include "events/spec.h"
 #include "output/script.h"
 #include "output/view.h"
 #include "record/options.h"
+#include "symbol/breakpad.h"
+#include "symbol/jit.h"
 #include "symbol/kallsyms.h"
 #include "tests/fuzz/fuzz.h"
 
+static void read_as_symbols(const uint8_t *data, size_t size)
+{
+	AUTO(breakpad) struct breakpad *file = NULL;
+	struct jit_table table = { 0 };
+	error_free(breakpad_open(open_memory_file(data, size), &(struct build_id){ .size = 20 },
+				 &file));
+	jit_table_add_map(&table, (const char *)data, size);
+	jit_table_add_saved(&table, (const char *)data, size);
+	jit_table_add_dump(&table, cursor_over(data, size, false), true);
+	jit_table_seal(&table);
+	for (uint64_t address = 0; address < 256; address += 8) {
+		AUTO(vec) source_frame_vec frames = { 0 };
+		jit_table_find(&table, address, &(uint64_t){ 0 });
+		if (file && breakpad_find(file, address, &(struct symbol){ 0 }))
+			breakpad_trace(file, address, true, &frames);
+	}
+	jit_table_cleanup(&table);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	read_as_symbols(data, size);
 	AUTO(heap) char *text = must_strndup((const char *)data, size);
 	AUTO(config) struct config *config = config_create();
 	AUTO(event_specs) event_spec_vec specs = { 0 };

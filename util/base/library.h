@@ -13,11 +13,14 @@
  * `functions` is a macro that applies its argument to each function's name. This defines
  * `struct name`, with a pointer for each, and name_load(), which fills one in.
  */
-#define DEFINE_LIBRARY(name, file, package, functions)                                \
-	struct name {                                                                 \
-		functions(LIBRARY_MEMBER_)                                            \
-	};                                                                            \
-	static MUST_USE struct error *name##_load(struct name *api)                   \
+#define DEFINE_LIBRARY(name, file, package, functions) \
+	struct name {                                  \
+		functions(LIBRARY_MEMBER_)             \
+	};                                             \
+	static DEFINE_LIBRARY_LOADER(name, file, package, functions)
+
+#define DEFINE_LIBRARY_LOADER(name, file, package, functions)                         \
+	MUST_USE struct error *name##_load(struct name *api)                          \
 	{                                                                             \
 		void *handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);                  \
 		const char *missing = NULL;                                           \

@@ -193,7 +193,7 @@ void cache_sweep(const char *root)
 	}
 }
 
-void cache_mind_size(const char *root, uint64_t cap, note_vec *notes)
+void cache_mind_size(const char *root, uint64_t cap, uint64_t spared_since_ns, note_vec *notes)
 {
 	AUTO(cache_entries) cache_entry_vec entries = { 0 };
 	cache_list(root, &entries);
@@ -205,5 +205,6 @@ void cache_mind_size(const char *root, uint64_t cap, note_vec *notes)
 	}
 	cache_choose_evictions(&entries, (struct cache_limits){ .size = cap });
 	vec_each(entry, &entries)
-		error_free(cache_remove(root, entry));
+		if (entry->used_ns + NS_PER_SEC < spared_since_ns)
+			error_free(cache_remove(root, entry));
 }

@@ -30,6 +30,6 @@ struct cache_limits {
 void cache_choose_evictions(cache_entry_vec *entries, struct cache_limits limits);
 /* Removes links to nothing, old markers of misses, and what killed writers left. */
 void cache_sweep(const char *root);
-/* After a recording has added to it: keeps it within `cap`, or without one, says when it is large.
+/* Keeps it within `cap`, but for entries in recent use. Without a cap, says when it is large.
  */
-void cache_mind_size(const char *root, uint64_t cap, note_vec *notes);
+void cache_mind_size(const char *root, uint64_t cap, uint64_t spared_since_ns, note_vec *notes);

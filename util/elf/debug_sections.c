@@ -132,6 +132,12 @@ void debug_sections_open(struct debug_sections *sections, struct elf_file *file)
 	*sections = (struct debug_sections){ 0 };
 	for (size_t i = 0; i < WANTED; i++) {
 		job.pieces[i] = find_piece(file, wanted[i]);
+		/* dwz may share nothing but strings, and libdw opens no file without units or
+		 * lines. */
+		if (i == LINE && !find_piece(file, "info").size) {
+			job.pieces[i] = find_piece(file, "str");
+			is_packed = true;
+		}
 		job.pieces[i].offset = size;
 		size += align_up(job.pieces[i].size, 8);
 		is_packed |= job.pieces[i].method != STORED;

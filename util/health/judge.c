@@ -220,7 +220,8 @@ static void follow_stall(struct judge *judge, const struct window *window,
 static void add_to_timeline(struct judge *judge, double start, double end,
 			    const double lost[CAUSE_COUNT])
 {
-	for (; end > judge->slot_seconds * TIMELINE_SLOTS; judge->slot_seconds *= 2)
+	while (end > judge->slot_seconds * TIMELINE_SLOTS) {
+		judge->slot_seconds *= 2;
 		for (size_t slot = 0; slot < TIMELINE_SLOTS; slot++)
 			for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
 				judge->timeline[slot][cause] =
@@ -228,6 +229,7 @@ static void add_to_timeline(struct judge *judge, double start, double end,
 						? judge->timeline[2 * slot][cause] +
 							  judge->timeline[2 * slot + 1][cause]
 						: 0;
+	}
 	for (size_t slot = (size_t)(start / judge->slot_seconds);
 	     slot < TIMELINE_SLOTS && (double)slot * judge->slot_seconds < end; slot++) {
 		const double overlap = fmin(end, (double)(slot + 1) * judge->slot_seconds) -

@@ -72,7 +72,8 @@ static void review_usable(struct sched *sched)
 
 void sched_advance(struct sched *sched, uint64_t time)
 {
-	if (time <= sched->now)
+	/* A leap of over a year is damage, and would overflow the totals. */
+	if (time <= sched->now || (sched->now && time - sched->now > 400 * 86400 * NS_PER_SEC))
 		return;
 	const double elapsed = sched->now ? (double)(time - sched->now) : 0;
 	const int64_t running = sched->in_state[THREAD_RUNNING],

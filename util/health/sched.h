@@ -95,7 +95,7 @@ void sched_set_state(struct sched *sched, struct sched_thread *thread, enum thre
 		     uint32_t cpu);
 /* The CPU passes to `tid`, whose `comm` is NULL if it is the job's. `previous_pid` is the process
  * of the thread that leaves it. */
-void sched_hand_over(struct sched *sched, uint32_t cpu, int32_t previous_pid, int32_t tid,
+void sched_hand_over(struct sched *sched, uint32_t number, int32_t previous_pid, int32_t tid,
 		     const struct comm *comm);
 void sched_set_usable(struct sched *sched, const cpu_set_t *cpus);
 /* After a gap in the evidence, nobody's state is known. */

@@ -14,6 +14,7 @@ struct kept_binary {
 };
 
 struct keeper {
+	uint64_t began_ns;
 	struct code_source source;
 	const struct record_options *options;
 	struct recording *recording;
@@ -130,6 +131,7 @@ struct keeper *keeper_create(const struct record_options *options, struct record
 {
 	struct keeper *keeper = NEW(struct keeper);
 	*keeper = (struct keeper){ .source = { source_code, source_debug },
+				   .began_ns = realtime_ns(),
 				   .options = options,
 				   .recording = recording,
 				   .machine = machine,
@@ -180,7 +182,8 @@ void keeper_finish(struct keeper *keeper, note_vec *notes)
 	if (error && notes->len == earlier_notes)
 		note_from_error(notes, "cache", TAKE(error));
 	if (has_grown)
-		cache_mind_size(keeper->options->symbols.cache, keeper->options->cache_cap, notes);
+		cache_mind_size(keeper->options->symbols.cache, keeper->options->cache_cap,
+				keeper->began_ns, notes);
 	person_leave(&person);
 }
 

@@ -1,10 +1,13 @@
 #include "record/saver.h"
 
+#include <elfutils/libdwelf.h>
+
 #include <fcntl.h>
 
 #include "base/file.h"
 #include "base/parallel.h"
 #include "base/person.h"
+#include "elf/elf_file.h"
 
 struct job {
 	struct cache_key key;
@@ -43,14 +46,33 @@ static void keep_first_error(struct saver *saver, struct error *error)
 		saver->error = error;
 }
 
-/* The next upgrade of a package removes its debug file too. */
-static void save_debug_file(struct saver *saver, const struct cache_key *key)
+static bool save_if_matching(struct saver *saver, const struct cache_key *key, char *owned_path)
 {
-	AUTO(heap)
-	char *path = key->id.size ? build_id_path("/usr/lib/debug", &key->id, ".debug") : NULL;
-	AUTO(fd) int fd = path ? open_regular(path) : -1;
-	if (fd >= 0)
-		keep_first_error(saver, cache_add_elf(saver->root, key, CACHE_DEBUG, fd));
+	AUTO(heap) char *path = owned_path;
+	AUTO(elf_file) struct elf_file *file = NULL;
+	if (error_discard(elf_file_open_path(path, &file)) ||
+	    !build_id_equal(&file->build_id, &key->id))
+		return false;
+	keep_first_error(saver, cache_add_elf(saver->root, key, CACHE_DEBUG, file->fd));
+	return true;
+}
+
+/* The next upgrade or rebuild replaces the debug file too. */
+static void save_debug_file(struct saver *saver, const struct cache_key *key, const char *saved)
+{
+	AUTO(heap) char *folder = path_folder(key->path);
+	AUTO(heap) char *saved_debug = cache_file_path(saver->root, key, CACHE_DEBUG);
+	AUTO(elf_file) struct elf_file *code = NULL;
+	if (!key->id.size || access(saved_debug, F_OK) == 0 ||
+	    save_if_matching(saver, key, build_id_path("/usr/lib/debug", &key->id, ".debug")) ||
+	    error_discard(elf_file_open_path(saved, &code)))
+		return;
+	const char *link = dwelf_elf_gnu_debuglink(code->elf, &(GElf_Word){ 0 });
+	if (link && !streq(link, path_base(key->path)) &&
+	    save_if_matching(saver, key, must_asprintf("%s/%s", folder, link)))
+		return;
+	if (link)
+		save_if_matching(saver, key, must_asprintf("%s/.debug/%s", folder, link));
 }
 
 static void save_all(struct task *task)
@@ -63,7 +85,8 @@ static void save_all(struct task *task)
 		AUTO(heap) char *saved = cache_file_path(saver->root, &job.key, job.file);
 		saver->has_grown |= access(saved, F_OK) != 0;
 		keep_first_error(saver, cache_add_elf(saver->root, &job.key, job.file, job.fd));
-		save_debug_file(saver, &job.key);
+		save_debug_file(saver, &job.key, saved);
+		cache_mark_used(saved);
 		fd_cleanup(&job.fd);
 		free(job.path);
 	}

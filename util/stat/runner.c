@@ -1,0 +1,193 @@
+#include "stat/runner.h"
+
+#include <poll.h>
+
+#include "events/workload.h"
+#include "health/run.h"
+#include "health/watch.h"
+
+struct run {
+	struct runner *runner;
+	const struct signal_watch *signals;
+	struct workload workload;
+	opened_counter_vec opened;
+	tally_vec tallies;
+	uint64_t started_ns;
+	int interruption;
+	bool is_starved;
+	enum cause cause;
+};
+
+static void run_cleanup(struct run *run)
+{
+	opened_counters_cleanup(&run->opened);
+	workload_cleanup(&run->workload);
+	vec_free(&run->tallies);
+}
+
+static struct error *take_reading(struct run *run, bool has_ended)
+{
+	const struct runner *runner = run->runner;
+	const uint64_t elapsed_ns = monotonic_ns() - run->started_ns;
+	AUTO(vec) tally_vec change = run->tallies;
+	AUTO(series) struct series interval = { 0 };
+	run->tallies = (tally_vec){ 0 };
+	TRY(counting_read(runner->counting, &run->opened, elapsed_ns,
+			  has_ended && !runner->interval_ns ? &run->workload.usage : NULL,
+			  &run->tallies));
+	if (!runner->interval_ns)
+		return NULL;
+	vec_cover(&change, run->tallies.len);
+	for (size_t i = 0; i < change.len; i++) {
+		const struct tally now = run->tallies.at[i], before = change.at[i];
+		change.at[i] = (struct tally){ now.value - before.value,
+					       now.enabled_ns - before.enabled_ns,
+					       now.running_ns - before.running_ns };
+	}
+	counting_start_series(runner->counting, &interval);
+	counting_add_run(runner->counting, &change, &interval);
+	runner->listener->on_interval(runner->listener, elapsed_ns, &interval);
+	return NULL;
+}
+
+/* For when there is no command to judge. Returns whether the run is over. */
+static bool wait_unwatched(struct run *run, bool has_timer, uint64_t deadline_ns)
+{
+	const struct target *target = &run->runner->counting->target;
+	for (uint64_t now; (now = monotonic_ns()) < deadline_ns;) {
+		ppoll(&(struct pollfd){ .fd = run->signals->fd, .events = POLLIN }, 1,
+		      &(struct timespec){ 0, (long)MIN(deadline_ns - now, 20 * NS_PER_MS) }, NULL);
+		const int request = workload_handle_signals(&run->workload, run->signals);
+		run->interruption = request ? request : run->interruption;
+		if (has_timer ? !run->workload.pid
+			      : request || (target_is_attached(target) && !target_is_alive(target)))
+			return true;
+	}
+	return false;
+}
+
+static struct error *count_to_end(struct run *run, struct watch *watch)
+{
+	const uint64_t interval_ns = run->runner->interval_ns;
+	const bool has_command = run->workload.pid;
+	run->started_ns = monotonic_ns();
+	if (has_command)
+		TRY(workload_release(&run->workload));
+	for (bool is_over = false; !is_over;) {
+		const uint64_t now = monotonic_ns();
+		const uint64_t deadline_ns =
+			interval_ns ? now + interval_ns - (now - run->started_ns) % interval_ns
+				    : UINT64_MAX;
+		if (watch) {
+			const int request =
+				watch_until_end(watch, &run->workload, run->signals, deadline_ns);
+			run->interruption = request ? request : run->interruption;
+		}
+		is_over =
+			watch ? !run->workload.pid : wait_unwatched(run, has_command, deadline_ns);
+		TRY(take_reading(run, is_over));
+	}
+	return NULL;
+}
+
+static struct error *run_once(struct run *run, char *const *command)
+{
+	struct counting *counting = run->runner->counting;
+	if (*command)
+		TRY(workload_prepare(&run->workload, command, run->signals, false));
+	TRY(counting_open(counting, run->workload.pid, &run->opened));
+	if (!target_is_command(&counting->target))
+		return count_to_end(run, NULL);
+	AUTO(watch) struct watch watch;
+	watch_init(&watch, run->runner->limits, run->workload.pid, false);
+	TRY(count_to_end(run, &watch));
+	if (monotonic_ns() - run->started_ns < run->runner->limits->min_lost_ns)
+		return NULL;
+	watch_finish(&watch, &run->workload);
+	run->is_starved = judge_verdict(&watch.judge) == VERDICT_STARVED;
+	run->cause = judge_worst_cause(&watch.judge);
+	return NULL;
+}
+
+struct turn {
+	char *const *command;
+	struct series *series;
+	bool is_warmup, is_over;
+	enum cause cause; /* of the last starved run */
+};
+
+static struct error *take_turn(struct runner *runner, const struct signal_watch *signals,
+			       struct turn *turn)
+{
+	const bool is_single = runner->repeats == 1 && runner->commands.len == 1;
+	for (unsigned attempt = 0;; attempt++) {
+		AUTO(run)
+		struct run run = { runner, signals, NO_WORKLOAD, { 0 },		  { 0 },
+				   0,	   0,	    false,	 CAUSE_CONTENTION };
+		struct error *error = run_once(&run, turn->command);
+		runner->status = turn->series->status = run.workload.status;
+		TRY(error);
+		turn->is_over = run.interruption || runner->status;
+		if (run.interruption && !runner->status && !is_single)
+			runner->status = STATUS_SIGNAL_BASE + run.interruption;
+		/* A run that was cut short would spoil the others' statistics. */
+		if (turn->is_warmup || (turn->is_over && !is_single))
+			return NULL;
+		turn->cause = run.is_starved ? run.cause : turn->cause;
+		if (!run.is_starved || is_single || attempt == runner->retries) {
+			turn->series->starved_kept += run.is_starved;
+			counting_add_run(runner->counting, &run.tallies, turn->series);
+			return NULL;
+		}
+		turn->series->reruns++;
+	}
+}
+
+static void add_notes(const struct runner *runner, const struct turn *last, struct results *results)
+{
+	unsigned reruns = 0, kept = 0;
+	vec_each(series, &results->series) {
+		reruns += series->reruns;
+		kept += series->starved_kept;
+	}
+	if (reruns)
+		note_add(&results->notes, "rerun",
+			 "starved runs that were discarded and run again: %u (%s)", reruns,
+			 causes[last->cause].description);
+	if (kept) {
+		note_add(&results->notes, "starved",
+			 "starved runs that are in the figures, and make the times too long: %u "
+			 "(%s)",
+			 kept, causes[last->cause].description);
+		note_hint(
+			&results->notes,
+			"`tprof health` names the culprit; with -r, --retry allows more attempts");
+	}
+	if (runner->status && (runner->repeats > 1 || runner->commands.len > 1 || last->is_warmup))
+		note_add(&results->notes, "stopped",
+			 "the series stopped early, since a run of `%s` ended with status %d",
+			 last->series->label, runner->status);
+}
+
+struct error *runner_run(struct runner *runner, struct results *results)
+{
+	AUTO(signal_watch) struct signal_watch signals = { .fd = -1 };
+	const size_t count = runner->commands.len;
+	struct series *first = &results->series.at[results->series.len - count];
+	struct turn turn = { .series = first };
+	TRY(signal_watch_start(&signals));
+	results->started_ns = realtime_ns();
+	for (size_t round = 0; round < runner->warmups + runner->repeats && !turn.is_over;
+	     round++) {
+		for (size_t step = 0; step < count && !turn.is_over; step++) {
+			/* Each command takes its turn at going first. */
+			const size_t which = (round + step) % count;
+			turn = (struct turn){ runner->commands.at[which], first + which,
+					      round < runner->warmups, false, turn.cause };
+			TRY(take_turn(runner, &signals, &turn));
+		}
+	}
+	results->ended_ns = realtime_ns();
+	add_notes(runner, &turn, results);
+	return NULL;
+}
