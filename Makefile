@@ -53,6 +53,8 @@ $(BUILD)/libtprof.a: $(LIBRARY_OBJECTS) $(LIBPERF_OBJECT)
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
+$(BUILD)/util/output/page.o: $(wildcard util/output/web/*)
+
 $(BUILD)/%.o: %.c Makefile | packages-present
 	@mkdir -p $(@D)
 	@echo "  CC $<"

@@ -2,9 +2,10 @@
 
 #include "base/text.h"
 
-const struct command *const commands[] = { &record_command,  &report_command, &script_command,
-					   &health_command,  &stat_command,   &diff_command,
-					   &buildid_command, &help_command,   NULL };
+const struct command *const commands[] = {
+	&record_command, &report_command, &annotate_command, &script_command, &health_command,
+	&stat_command,	 &diff_command,	  &buildid_command,  &help_command,   NULL
+};
 
 struct error *command_find(const char *name, const struct command **command)
 {

@@ -32,8 +32,8 @@ struct command {
 
 #define COMMAND_SETTINGS(defaults_) .defaults = &(defaults_), .settings_size = sizeof(defaults_)
 
-extern const struct command record_command, report_command, script_command, health_command,
-	stat_command, diff_command, buildid_command, help_command;
+extern const struct command record_command, report_command, annotate_command, script_command,
+	health_command, stat_command, diff_command, buildid_command, help_command;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 

@@ -3,8 +3,9 @@
 #include "cmd/output.h"
 #include "output/difference.h"
 #include "output/folded.h"
+#include "output/view.h"
 
-enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_FOLDED };
+enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_FOLDED, FORMAT_HTML };
 
 struct diff_settings {
 	struct analysis_settings analysis;
@@ -19,15 +20,15 @@ static const struct option options[] = {
 	OPT_GROUP("Output"),
 	OPT_STRING('o', "output", output, "FILE", "default: standard output"),
 	OPT_CHOICE(0, "format", format, "FORMAT",
-		   "table (default), json, or folded with both weights",
-		   .choices = (const char *const[]){ "table", "json", "folded", NULL }),
+		   "table (default), json, html, or folded with both weights",
+		   .choices = (const char *const[]){ "table", "json", "folded", "html", NULL }),
 	OPT_PERCENT(0, "fail-above", fail_above, "PERCENT",
 		    "exit 3 if the total grew by more, beyond noise"),
 	OPT_PERCENT(0, "percent-limit", percent_limit, "PERCENT",
 		    "hide what has a smaller share on both sides"),
 	OPT_CHOICE(0, "weight", weight, "WEIGHT", "period (default) or samples",
 		   .choices = (const char *const[]){ "period", "samples", NULL }),
-	OPT_FLAG(0, "no-inline", no_inline, "leave inlined functions out of folded stacks"),
+	OPT_FLAG(0, "no-inline", no_inline, "leave inlined functions out of stacks"),
 	OPT_FLAG('q', "quiet", quiet, "print no notes"),
 	OPT_INCLUDE(filter_options, analysis),
 	OPT_INCLUDE(symbol_source_options, analysis),
@@ -62,7 +63,7 @@ static struct error *read_side(struct side *side)
 	AUTO(session) struct session *session = NULL;
 	TRY(session_open(side->path, &side->analysis.options, &session));
 	return profile_add_session(&side->profile, session,
-				   settings->format != FORMAT_FOLDED
+				   settings->format < FORMAT_FOLDED
 					   ? 0
 					   : DETAIL_CALLERS |
 						     (settings->no_inline ? 0 : DETAIL_INLINES));
@@ -137,6 +138,8 @@ static struct error *show(struct invocation *call, const struct side *old, const
 		folded_add(&folded, &old->selection, 0);
 		folded_add(&folded, &new->selection, 1);
 		folded_write(&folded, 2, &output.sink);
+	} else if (settings->format == FORMAT_HTML) {
+		write_html_difference(&old->selection, &new->selection, &notes, &output.sink.buf);
 	} else if (settings->format == FORMAT_JSON) {
 		write_difference_json(&view, &notes, &output.sink.buf);
 	} else {

@@ -1,8 +1,8 @@
-#include "output/health.h"
 #include "cmd/limits.h"
 #include "cmd/output.h"
 #include "health/replay.h"
 #include "health/run.h"
+#include "output/health_page.h"
 #include "record/output_file.h"
 
 enum { STATUS_STARVED = 75 };
@@ -11,7 +11,7 @@ enum policy { POLICY_DISCARD, POLICY_IF_FAILED, POLICY_MARK, POLICY_ABORT };
 struct health_settings {
 	struct health_limits limits;
 	struct replay_options replay;
-	const char *input, *output, *json, *trace;
+	const char *input, *output, *json, *trace, *html;
 	int evidence, policy;
 	int64_t retries;
 	bool quiet;
@@ -35,6 +35,7 @@ static const struct option options[] = {
 	OPT_STRING(0, "json", json, "FILE", "write all the findings; - is standard output"),
 	OPT_STRING(0, "trace", trace, "FILE",
 		   "write the timeline as Chrome trace JSON, for Perfetto"),
+	OPT_STRING(0, "html", html, "FILE", "write the timeline as a web page"),
 	OPT_STRING('o', "output", output, "FILE", "keep the evidence as a recording"),
 	OPT_FLAG('q', "quiet", quiet, "say nothing about a healthy run", .key = "health.quiet"),
 	OPT_GROUP("Judging a recording"),
@@ -49,14 +50,17 @@ static const struct health_settings defaults = { .limits = USUAL_HEALTH_LIMITS }
 
 /* The files of one attempt. They are opened first, so that a bad path does not cost a run. */
 struct attempt_files {
-	struct output json, trace_file;
+	struct output json, trace_file, page_file;
+	struct health_page page;
+	struct slice_listener *listener; /* or NULL */
 	struct chrome_trace trace;
 	struct output_file recording;
 };
 
-#define NO_ATTEMPT_FILES                                                                \
-	{                                                                               \
-		.json = NO_OUTPUT, .trace_file = NO_OUTPUT, .recording = NO_OUTPUT_FILE \
+#define NO_ATTEMPT_FILES                                                            \
+	{                                                                           \
+		.json = NO_OUTPUT, .trace_file = NO_OUTPUT, .page_file = NO_OUTPUT, \
+		.recording = NO_OUTPUT_FILE                                         \
 	}
 
 static void attempt_files_cleanup(struct attempt_files *files)
@@ -64,6 +68,8 @@ static void attempt_files_cleanup(struct attempt_files *files)
 	output_cleanup(&files->json);
 	output_cleanup(&files->trace_file);
 	chrome_trace_cleanup(&files->trace);
+	output_cleanup(&files->page_file);
+	health_page_cleanup(&files->page);
 	output_file_cleanup(&files->recording);
 }
 
@@ -76,6 +82,12 @@ static struct error *open_files(const struct health_settings *settings, struct a
 	if (settings->trace) {
 		TRY(output_open(&files->trace_file, settings->trace, settings->input));
 		chrome_trace_start(&files->trace, &files->trace_file.sink);
+		files->listener = &files->trace.listener;
+	}
+	if (settings->html) {
+		TRY(output_open(&files->page_file, settings->html, settings->input));
+		health_page_start(&files->page, files->listener);
+		files->listener = &files->page.listener;
 	}
 	return NULL;
 }
@@ -93,6 +105,10 @@ static struct error *finish_files(const struct health_settings *settings,
 	if (settings->trace) {
 		chrome_trace_finish(&files->trace, assessment);
 		TRY(output_finish(&files->trace_file));
+	}
+	if (settings->html) {
+		health_page_write(&files->page, assessment, attempts, &files->page_file.sink.buf);
+		TRY(output_finish(&files->page_file));
 	}
 	return NULL;
 }
@@ -117,7 +133,7 @@ static struct error *judge_recording(struct invocation *call, struct health_sett
 	TRY(open_files(settings, &files));
 	settings->replay.limits = &settings->limits;
 	settings->replay.progress = call->progress;
-	settings->replay.listener = settings->trace ? &files.trace.listener : NULL;
+	settings->replay.listener = files.listener;
 	TRY(health_replay(settings->input, &settings->replay, &assessment));
 	explain(settings, &assessment);
 	TRY(finish_files(settings, &files, &assessment, 1));
@@ -142,8 +158,7 @@ static struct error *attempt(struct invocation *call, const struct health_settin
 					       .recording_fd = files.recording.fd,
 					       .container = files.recording.container,
 					       .command_line = call->command_line,
-					       .listener = settings->trace ? &files.trace.listener
-									   : NULL } };
+					       .listener = files.listener } };
 	struct error *error = health_run(&run, signals, &assessment, &interruption);
 	if (assessment.has_status)
 		explain(settings, &assessment);

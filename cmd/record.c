@@ -46,6 +46,8 @@ static const struct option options[] = {
 	OPT_INTEGER(0, NULL, dump_size, "SIZE", "", .key = "call-graph.dump-size", .least = 1,
 		    .most = LARGEST_RECORD),
 	OPT_FLAG('d', "data", record.samples_addresses, "also keep each sample's data address"),
+	OPT_FLAG(0, "off-cpu", record.records_waits,
+		 "add the time that threads wait, as a second event"),
 	OPT_INCLUDE(target_options, record.target),
 	OPT_GROUP("When"),
 	OPT_DURATION(0, "duration", record.duration_ns, "TIME",

@@ -1,6 +1,7 @@
 #include "base/parse.h"
-#include "cmd/analysis.h"
+#include "cmd/annotate.h"
 #include "cmd/output.h"
+#include "output/browser.h"
 #include "output/view.h"
 
 struct report_settings {
@@ -11,12 +12,25 @@ struct report_settings {
 	double percent_limit, graph_threshold;
 	int64_t graph_line_limit;
 	int format, weight, percentage;
-	bool is_stdio, has_children, shows_samples, shows_period, shows_header, only_header, quiet,
-		no_inline;
+	bool is_stdio, is_tui, has_children, shows_samples, shows_period, shows_header, only_header,
+		quiet, no_inline;
 };
 
-enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMAT_FOLDED };
-static const char *const format_names[] = { "table", "json", "csv", "folded", NULL };
+enum format {
+	FORMAT_TABLE,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_FOLDED,
+	FORMAT_HTML,
+	FORMAT_SVG,
+	FORMAT_PPROF,
+	FORMAT_FIREFOX,
+	FORMAT_SPEEDSCOPE,
+	FORMAT_BROWSER
+};
+enum { BY_THREAD = DETAIL_CALLERS | DETAIL_PID | DETAIL_TID };
+static const char *const format_names[] = { "table", "json",  "csv",	 "folded",     "html",
+					    "svg",   "pprof", "firefox", "speedscope", NULL };
 
 static const struct format_traits {
 	void (*write)(const struct view *view, struct sink *out);
@@ -26,6 +40,12 @@ static const struct format_traits {
 	[FORMAT_JSON] = { write_json, 0 },
 	[FORMAT_CSV] = { write_csv, 0 },
 	[FORMAT_FOLDED] = { write_folded, DETAIL_CALLERS },
+	[FORMAT_HTML] = { write_html, BY_THREAD | DETAIL_TIMELINE },
+	[FORMAT_SVG] = { write_svg, DETAIL_CALLERS },
+	[FORMAT_PPROF] = { write_pprof, BY_THREAD },
+	[FORMAT_FIREFOX] = { write_firefox, BY_THREAD | DETAIL_TIMELINE },
+	[FORMAT_SPEEDSCOPE] = { write_speedscope, BY_THREAD | DETAIL_TIMELINE },
+	[FORMAT_BROWSER] = { NULL, BY_THREAD },
 };
 
 #define OPTIONS_STRUCT struct report_settings
@@ -34,9 +54,11 @@ static const struct option options[] = {
 	OPT_REPEATED('i', "input", inputs, "FILE",
 		     "default: perf.data; - is standard input; several are merged"),
 	OPT_STRING('o', "output", output, "FILE", "default: standard output"),
-	OPT_CHOICE(0, "format", format, "FORMAT", "table (default), json, csv or folded",
+	OPT_CHOICE(0, "format", format, "FORMAT",
+		   "table, json, csv, folded, html, svg, pprof, firefox or speedscope",
 		   .choices = format_names),
-	OPT_FLAG(0, "stdio", is_stdio, "print the table"),
+	OPT_FLAG(0, "stdio", is_stdio, "print the table, as it does anyway into a file or a pipe"),
+	OPT_FLAG(0, "tui", is_tui, "open the browser, as it does anyway on a terminal"),
 	OPT_FLAG(0, "header", shows_header, "start with where and how it was recorded"),
 	OPT_FLAG(0, "header-only", only_header, "print only that"),
 	OPT_FLAG('q', "quiet", quiet, "print no notes"),
@@ -70,7 +92,7 @@ static const struct option options[] = {
 	OPT_END,
 };
 
-static const struct report_settings defaults = { .graph_threshold = -1 };
+static const struct report_settings defaults = { .graph_threshold = -1, .format = -1 };
 
 static struct error *choose_graph(const struct report_settings *settings,
 				  struct graph_options *graph)
@@ -145,9 +167,59 @@ static struct error *add_recording(const struct invocation *call,
 	return NULL;
 }
 
+/* Options that shape the table ask for the table. */
+static struct error *choose_format(struct report_settings *settings)
+{
+	const char *terminal = getenv("TERM");
+	const bool has_terminal = !settings->output && isatty(STDOUT_FILENO);
+	const bool wants_table = settings->is_stdio || settings->sort || settings->graph ||
+				 settings->shows_header || settings->only_header ||
+				 settings->shows_period || settings->shows_samples;
+	if (settings->is_tui && (!has_terminal || settings->format >= 0))
+		return error_usage("--tui needs a terminal, and takes no --format or -o");
+	if (settings->format == FORMAT_PPROF && has_terminal)
+		return error_hint(error_usage("pprof is a binary format"), "name a file with -o");
+	if (settings->format < 0)
+		settings->format =
+			settings->is_tui || (has_terminal && !wants_table && terminal &&
+					     !streq(terminal, "dumb") && isatty(STDIN_FILENO))
+				? FORMAT_BROWSER
+				: FORMAT_TABLE;
+	return NULL;
+}
+
+struct rereader {
+	struct annotator annotator;
+	const struct invocation *call;
+	const struct report_settings *settings;
+};
+
+static struct error *annotate(struct annotator *annotator, const char *symbol, const char *dso,
+			      const char *event, byte_buf *text)
+{
+	const struct rereader *rereader = container_of(annotator, struct rereader, annotator);
+	const str_vec *inputs = &rereader->settings->inputs;
+	struct analysis_settings settings = rereader->settings->analysis;
+	struct invocation silent = *rereader->call;
+	AUTO(heap) char *binary = must_strdup(dso);
+	AUTO(notes) note_vec notes = { 0 };
+	AUTO(vec) byte_buf listing = { 0 };
+	struct stat status;
+	if (inputs->len > 1 || stat(inputs->at[0], &status) != 0 || S_ISFIFO(status.st_mode))
+		return error_new("annotation needs a single recording, in a file");
+	settings.dsos = (str_vec){ &binary, 1, 1 };
+	settings.event = event;
+	silent.progress = NULL;
+	TRY(annotate_recording(&silent, &settings, inputs->at[0], symbol, false, &listing, &notes));
+	buf_notes(text, &notes);
+	buf_add(text, listing.at, listing.len);
+	return NULL;
+}
+
 static struct error *run(struct invocation *call, void *parsed)
 {
 	struct report_settings *settings = parsed;
+	TRY(choose_format(settings));
 	const bool has_headers = settings->only_header ||
 				 (settings->shows_header && settings->format == FORMAT_TABLE);
 	AUTO(analysis) struct analysis analysis = { 0 };
@@ -171,6 +243,9 @@ static struct error *run(struct invocation *call, void *parsed)
 					     .filter = &analysis.filter };
 	TRY(profile_pick_event(&profile, settings->analysis.event, &view.selection.event));
 
+	if (settings->format == FORMAT_BROWSER && profile.entries.len)
+		return browse(&view, &(struct rereader){ { annotate }, call, settings }.annotator);
+	settings->format = settings->format == FORMAT_BROWSER ? FORMAT_TABLE : settings->format;
 	TRY(output_open(&output, settings->output, NULL));
 	buf_add(&output.sink.buf, headers.at, headers.len);
 	if (!settings->only_header)

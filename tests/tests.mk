@@ -37,6 +37,7 @@ lint: $(LIBPERF_OBJECT)
 
 format:
 	@clang-format -i $$(git ls-files -co --exclude-standard '*.[ch]' '*.cc')
+	@tests/web/node_modules/.bin/biome check --write --config-path=tests/web util/output/web/*.js util/output/web/*.css tests/web/*.mjs
 
 fuzz: $(PROGRAM)
 	@$(call variant,fuzz) CC=clang FUZZING=1 SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers

@@ -21,11 +21,13 @@ libdebuginfod-dev elfutils/debuginfod.h
 libcurl4-openssl-dev curl/curl.h
 libarchive-dev  archive.h
 libjansson-dev  jansson.h
+libncurses-dev  curses.h
+libcapstone-dev capstone/capstone.h
 libiberty-dev   libiberty/demangle.h
 libxxhash-dev   xxhash.h
 '
 test_needs='bats libcmocka-dev jq linux-perf python3 g++ lld mold libc6-dbg util-linux procps
-clang clang-format clang-tidy libclang-rt-dev shellcheck debuginfod curl dwz llvm bzip2 pyflakes3 zstd time libdevel-nytprof-perl'
+clang clang-format clang-tidy libclang-rt-dev shellcheck debuginfod curl tmux chromium dwz llvm bzip2 pyflakes3 zstd time libdevel-nytprof-perl'
 x86_test_needs='libc6-dev-i386 lib32gcc-12-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
 
 has() {

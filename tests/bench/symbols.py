@@ -45,7 +45,7 @@ def huge_dwarf() -> None:
     Path("addresses").write_text("".join(f"{address:#x}\n" for address in addresses))
     own, peer = "tprof script -i huge.data -F ip,sym,srcline", f"llvm-symbolizer -e {binary} -s <addresses | cat"
     race(f"{work} ({Path(binary).stat().st_size // 10**6} MB file)", own, peer, 2)
-    ours, theirs = ([re.findall(r"([^/\s]+:[1-9]\d*)(?::\d+| \(inlined\))?$", stack, re.M) for stack in re.split(r"\n\n+", shell(command).strip())]
+    ours, theirs = ([re.findall(r"([^/\s:]+:[1-9]\d*)(?::\d+| \(inlined\))?$", stack, re.M) for stack in re.split(r"\n\n+", shell(command).strip())]
                     for command in (own, peer))
     same = sum(one == other for one, other in zip(ours, theirs))
     show("the same lines as llvm-symbolizer", f"{same} of {len(theirs)}", "all", same == len(theirs))

@@ -158,5 +158,5 @@ record_app() {
 	binaries app
 	mkdir -m 555 home
 	HOME=$PWD/home as_user tprof record -q ./app
-	contains "$(HOME=$PWD/home as_user tprof report -g)" innermost
+	contains "$(HOME=$PWD/home as_user tprof report --format folded)" innermost
 }

@@ -47,6 +47,17 @@ void console_notes(const note_vec *notes)
 	}
 }
 
+void buf_notes(byte_buf *out, const note_vec *notes)
+{
+	vec_each(note, notes) {
+		buf_str(out, "note: ");
+		buf_text(out, note->message);
+		buf_str(out, note->hint ? "\nhint: " : "");
+		buf_text(out, note->hint ? note->hint : "");
+		buf_char(out, '\n');
+	}
+}
+
 void console_line(const char *format, ...)
 {
 	va_list args;

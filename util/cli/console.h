@@ -1,11 +1,14 @@
 /* What tprof says on standard error: errors, notes and progress. Names in them stay text. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/progress.h"
 
 void console_error(const struct error *error);
 void console_notes(const note_vec *notes);
+/* The same lines, for showing elsewhere. */
+void buf_notes(byte_buf *out, const note_vec *notes);
 /* One line; the newline is added. */
 PRINTF(1, 2) void console_line(const char *format, ...);
 

@@ -72,6 +72,14 @@ void json_unsigned(struct json *json, const char *key, uint64_t value)
 	buf_decimal(json->out, value, 0, ' ');
 }
 
+void json_numbers(struct json *json, const char *key, const u64_vec *values)
+{
+	json_open(json, key, '[');
+	vec_each(value, values)
+		json_unsigned(json, NULL, *value);
+	json_close(json, ']');
+}
+
 void json_signed(struct json *json, const char *key, int64_t value)
 {
 	json_key(json, key);

@@ -20,6 +20,7 @@ void json_close(struct json *json, char bracket);
 /* NULL is null. */
 void json_string(struct json *json, const char *key, const char *text);
 void json_unsigned(struct json *json, const char *key, uint64_t value);
+void json_numbers(struct json *json, const char *key, const u64_vec *values);
 void json_signed(struct json *json, const char *key, int64_t value);
 /* What is not finite is null. */
 void json_real(struct json *json, const char *key, double value);

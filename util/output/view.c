@@ -12,6 +12,14 @@ bool view_has_event(const struct view *view, uint32_t event, bool joins_core_typ
 	return !view->event_was_named || selection_has_event(&view->selection, event);
 }
 
+struct profile_event view_event(const struct view *view, char **name)
+{
+	if (view->selection.event != NO_ID)
+		return selection_event(&view->selection, name);
+	*name = must_strdup("no event");
+	return (struct profile_event){ 0 };
+}
+
 static bool is_one_of(const char *word, const char *const *choices, int *index)
 {
 	return !error_discard(parse_choice(word, choices, index));

@@ -33,6 +33,16 @@ void write_table(const struct view *view, struct sink *out);
 void write_json(const struct view *view, struct sink *out);
 void write_csv(const struct view *view, struct sink *out);
 void write_folded(const struct view *view, struct sink *out);
+void write_svg(const struct view *view, struct sink *out);
+/* These need DETAIL_PID and DETAIL_TID, and all but pprof need DETAIL_TIMELINE. */
+void write_html(const struct view *view, struct sink *out);
+void write_pprof(const struct view *view, struct sink *out);
+void write_firefox(const struct view *view, struct sink *out);
+void write_speedscope(const struct view *view, struct sink *out);
+void write_html_difference(const struct selection *old, const struct selection *new,
+			   const note_vec *notes, byte_buf *out);
+/* The event of a format that shows one. Free the name. */
+struct profile_event view_event(const struct view *view, char **name);
 
 /* A name as one frame of a folded stack. */
 void buf_folded_frame(byte_buf *out, const char *name);

@@ -84,9 +84,17 @@ static inline bool event_has(const struct event *event, uint64_t sample_field)
 }
 
 /* Whether its periods are nanoseconds. */
+#define WAIT_EVENT_NAME "off-cpu"
+
+/* Its samples mark where waits start. To other readers they are context switches. */
+static inline bool event_marks_waits(const struct event *event)
+{
+	return event->attr.context_switch && streq(event->name, WAIT_EVENT_NAME);
+}
+
 static inline bool event_counts_time(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+	       (event_marks_waits(event) || event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
 		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 }

@@ -11,7 +11,7 @@ struct builder {
 	struct profile *profile;
 	struct session *session;
 	unsigned details;
-	size_t earlier_events;
+	size_t earlier_events, earlier_moments;
 	u32_vec event_ids;
 	struct idmap context_by_key;
 	VEC(raw_entry) counted;
@@ -84,6 +84,10 @@ static void count_samples(struct sample_handler *handler, const struct placed_sa
 	for (size_t i = 0; i < count; i++) {
 		builder->counted.at[indexes[i]].samples++;
 		builder->counted.at[indexes[i]].period += placed[i].sample->period;
+		if (builder->details & DETAIL_TIMELINE)
+			vec_push(&builder->profile->timeline,
+				 { placed[i].sample->origin.time, placed[i].sample->period,
+				   indexes[i] });
 	}
 }
 
@@ -153,6 +157,15 @@ static bool reaches_first_frame(const struct naming *naming, uint32_t leaf,
 				.found.symbol));
 }
 
+static void settle_timeline(const struct builder *builder, const u32_vec *entry_by_raw)
+{
+	for (size_t i = builder->earlier_moments; i < builder->profile->timeline.len; i++) {
+		struct moment *moment = &builder->profile->timeline.at[i];
+		moment->time -= builder->session->sampled.start;
+		moment->entry = entry_by_raw->at[moment->entry];
+	}
+}
+
 static void add_entries(struct builder *builder, struct naming *naming)
 {
 	struct profile *profile = builder->profile;
@@ -160,6 +173,7 @@ static void add_entries(struct builder *builder, struct naming *naming)
 	const uint32_t no_callers = pool_add(&profile->lists, "", 0);
 	uint32_t main_event = NO_ID;
 	struct gaps gaps = { 0 };
+	AUTO(vec) u32_vec entry_by_raw = { 0 };
 	for (size_t i = session->totals.len; i--;)
 		if (session->totals.at[i].samples)
 			main_event = profile->events.at[builder->event_ids.at[i]].view;
@@ -172,13 +186,14 @@ static void add_entries(struct builder *builder, struct naming *naming)
 		struct profile_event *event =
 			&profile->events.at[entry_context(profile, raw)->event];
 		event->has_stacks |= chain.end != STACK_NONE;
-		profile_add_entry(
+		const uint32_t id = profile_add_entry(
 			profile,
 			(struct entry){ raw->context, leaf->list,
 					builder->details & DETAIL_CALLERS
 						? naming_chain(naming, raw->callers, is_cut)
 						: no_callers,
 					raw->samples, raw->period });
+		vec_push(&entry_by_raw, id);
 		if (event->view != main_event)
 			continue;
 		const uint64_t weight = entry_weight(profile, raw);
@@ -196,6 +211,7 @@ static void add_entries(struct builder *builder, struct naming *naming)
 						      ->id,
 					      chain.end, weight });
 	}
+	settle_timeline(builder, &entry_by_raw);
 	gaps_explain(&gaps, session, &profile->notes);
 }
 
@@ -219,7 +235,8 @@ struct error *profile_add_session(struct profile *profile, struct session *sessi
 				   .profile = profile,
 				   .session = session,
 				   .details = details,
-				   .earlier_events = profile->events.len };
+				   .earlier_events = profile->events.len,
+				   .earlier_moments = profile->timeline.len };
 	session->stacks.keeps_only_roots = !(details & DETAIL_CALLERS);
 	struct error *error = session_run(session, &builder.handler);
 	idmap_cleanup(&builder.counted_by_key);

@@ -21,6 +21,7 @@ void profile_cleanup(struct profile *profile)
 	pool_cleanup(&profile->lists);
 	pool_cleanup(&profile->contexts);
 	vec_free(&profile->entries);
+	vec_free(&profile->timeline);
 	idmap_cleanup(&profile->entry_by_key);
 	notes_cleanup(&profile->notes);
 }
@@ -35,16 +36,17 @@ uint32_t profile_add_function(struct profile *profile, struct function function)
 	return id;
 }
 
-void profile_add_entry(struct profile *profile, struct entry entry)
+uint32_t profile_add_entry(struct profile *profile, struct entry entry)
 {
 	const uint32_t id = idmap_intern(&profile->entry_by_key, pair_of(entry.leaf, entry.callers),
 					 entry.context, profile->entries.len);
 	if (id == profile->entries.len) {
 		vec_push(&profile->entries, entry);
-		return;
+		return id;
 	}
 	profile->entries.at[id].samples += entry.samples;
 	profile->entries.at[id].period += entry.period;
+	return id;
 }
 
 uint32_t profile_add_event(struct profile *profile, const struct event *event)
@@ -104,6 +106,8 @@ bool selection_has_entry(const struct selection *selection, const struct entry *
 {
 	const struct stack stack = entry_stack(selection->profile, entry);
 	return selection_has_event(selection, entry_context(selection->profile, entry)->event) &&
+	       (!selection->has_thread ||
+		entry_context(selection->profile, entry)->tid == selection->tid) &&
 	       selection_has_function(selection, stack.leaf[stack.own - 1]);
 }
 

@@ -26,6 +26,12 @@ struct entry {
 	uint64_t samples, period;
 };
 
+/* One sample. Its time counts from its recording's first. */
+struct moment {
+	uint64_t time, period;
+	uint32_t entry;
+};
+
 struct profile_event {
 	uint32_t name;
 	uint32_t view; /* the first event that differs from this one only by core type */
@@ -42,6 +48,7 @@ enum detail {
 	DETAIL_CALLERS = 1 << 4,
 	DETAIL_INLINES = 1 << 5,
 	DETAIL_LINES = 1 << 6,
+	DETAIL_TIMELINE = 1 << 7,
 };
 
 enum weight { WEIGHT_PERIOD, WEIGHT_SAMPLES };
@@ -54,6 +61,7 @@ struct profile {
 	struct pool lists, contexts;
 	VEC(struct entry) entries;
 	struct idmap entry_by_key;
+	VEC(struct moment) timeline; /* with DETAIL_TIMELINE */
 	uint32_t truncated; /* the function that stands for the missing root of a cut stack */
 	enum weight weight;
 	note_vec notes;
@@ -68,7 +76,7 @@ MUST_USE struct error *profile_add_session(struct profile *profile, struct sessi
 uint32_t profile_add_function(struct profile *profile, struct function function);
 
 uint32_t profile_add_event(struct profile *profile, const struct event *event);
-void profile_add_entry(struct profile *profile, struct entry entry);
+uint32_t profile_add_entry(struct profile *profile, struct entry entry);
 /* The event that `name` picks, or else the first with samples. NO_ID when there are no events. */
 MUST_USE struct error *profile_pick_event(const struct profile *profile, const char *name,
 					  uint32_t *event);
@@ -130,11 +138,13 @@ struct selection {
 	uint32_t event;
 	bool joins_core_types;
 	const struct filter *filter; /* only its functions apply here; may be NULL */
+	bool has_thread;	     /* then only `tid` is shown */
+	int32_t tid;
 };
 
 bool selection_has_event(const struct selection *selection, uint32_t event);
 bool selection_has_function(const struct selection *selection, uint32_t function);
-/* By its event and its sampled function. */
+/* By its event, its thread and its sampled function. */
 bool selection_has_entry(const struct selection *selection, const struct entry *entry);
 /* The totals of the selected events, under their common name. Free the name. */
 struct profile_event selection_event(const struct selection *selection, char **name);

@@ -1,6 +1,7 @@
 #include "profile/session.h"
 
 #include "profile/quality.h"
+#include "profile/waits.h"
 #include "unwind/unwinder.h"
 
 /* A sample that waits for the rest of its batch. */
@@ -33,6 +34,8 @@ struct pass {
 	uint32_t jit_binary;
 	const struct jit_table *jit;
 	uint64_t strays, throttles;
+	struct waits waits;
+	bool has_waits;
 };
 
 enum { SAMPLES_PER_JOB = 16 };
@@ -197,13 +200,29 @@ static void deliver(struct pass *pass, const struct pending *batch, size_t count
 		request->is_unwound = pending->needs_unwinding || is_marked(pass, &pending->sample);
 		stacks_prepare(&session->stacks, &pending->sample, request);
 	}
+	size_t ready = 0;
 	for (size_t i = 0; i < count; i++) {
-		placed[i].sample = &batch[i].sample;
-		placed[i].comm = batch[i].comm;
-		stacks_add(&session->stacks, &requests[i], &placed[i].leaf, &placed[i].callers);
+		struct placed_sample *next = &placed[ready];
+		next->sample = &batch[i].sample;
+		next->comm = batch[i].comm;
+		stacks_add(&session->stacks, &requests[i], &next->leaf, &next->callers);
+		if (event_marks_waits(next->sample->event))
+			waits_begin(&pass->waits, next);
+		else
+			ready++;
 	}
 	if (pass->handler)
-		pass->handler->samples(pass->handler, placed, count);
+		pass->handler->samples(pass->handler, placed, ready);
+}
+
+static void deliver_wait(struct pass *pass, const struct placed_sample *wait)
+{
+	if (!wait)
+		return;
+	totals_of(pass->session, wait->sample->event)->samples++;
+	totals_of(pass->session, wait->sample->event)->period += wait->sample->period;
+	if (pass->handler)
+		pass->handler->samples(pass->handler, wait, 1);
 }
 
 static void finish_batch(struct pass *pass)
@@ -227,8 +246,12 @@ static void take_sample(struct pass *pass, const struct sample *sample)
 	if (filter && !filter_accepts_moment(filter, &sample->origin))
 		return;
 	struct event_totals *totals = totals_of(session, sample->event);
-	totals->samples++;
-	totals->period += sample->period;
+	if (event_marks_waits(sample->event)) {
+		pass->has_waits = true;
+	} else {
+		totals->samples++;
+		totals->period += sample->period;
+	}
 	const struct thread *thread =
 		machine_thread(machine, sample->origin.pid, sample->origin.tid);
 	if (filter &&
@@ -316,6 +339,12 @@ static struct error *on_record(struct record_handler *handler, const struct reco
 	struct session *session = pass->session;
 	if (record->type == PERF_RECORD_SAMPLE)
 		return on_sample(pass, record);
+	if (pass->has_waits &&
+	    (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE ||
+	     record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)) {
+		finish_batch(pass);
+		deliver_wait(pass, waits_apply(&pass->waits, session->recording, record));
+	}
 	pass->throttles += record->type == PERF_RECORD_THROTTLE;
 	const struct event *event =
 		record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES
@@ -371,6 +400,10 @@ struct error *session_run(struct session *session, struct sample_handler *handle
 			     .unwinder = unwinder,
 			     .chains = chains };
 	struct error *error = reader_run(session->reader, &pass.records);
+	pass.waits.now = MAX(pass.waits.now, session->sampled.end);
+	vec_each(wait, &pass.waits.by_thread)
+		deliver_wait(&pass, error ? NULL : waits_end(&pass.waits, wait));
+	waits_cleanup(&pass.waits);
 	if (!error)
 		add_notes(&pass);
 	stacks_seal(&session->stacks);

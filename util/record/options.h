@@ -23,7 +23,7 @@ struct record_options {
 	uint64_t frequency,
 		period; /* both 0 picks the usual; frequency UINT64_MAX is the most allowed */
 	struct stack_options stacks;
-	bool samples_addresses;
+	bool samples_addresses, records_waits;
 	size_t ring_size; /* 0 picks one to suit the rate */
 	enum build_id_mode build_ids;
 	uint64_t cache_cap; /* bytes, or 0 */

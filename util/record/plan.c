@@ -68,7 +68,8 @@ static size_t wanted_ring_size(const struct plan *plan)
 				   : plan->stacks.size		     ? plan->stacks.size
 				   : plan->stacks.mode == STACKS_RAW ? RAW_STACK_SIZE
 								     : DEEP_STACK_SIZE;
-	const bool is_irregular = plan->options->period || plan->options->events.len;
+	const bool is_irregular =
+		plan->options->period || plan->options->events.len || plan->options->records_waits;
 	const size_t most = MAX(4 * MIB, MIN(64 * MIB, 512 * MIB / (size_t)get_nprocs()));
 	const size_t wanted = sample_size * plan->frequency / 16 * (is_irregular ? 4 : 1);
 	return MIN(most, MAX(wanted, is_irregular ? 4 * MIB : 512 * KIB));
@@ -184,6 +185,22 @@ static struct error *settle_usual_event(struct plan *plan, event_spec_vec *specs
 	return settle(plan, specs);
 }
 
+/* A thread is always in the kernel when it leaves a CPU, so this cannot fall back to user code. */
+static struct error *add_wait_event(struct plan *plan, event_spec_vec *specs)
+{
+	TRY(event_specs_parse("context-switches", PMU_FOLDER, specs));
+	struct event_spec *spec = vec_last(specs);
+	free(spec->name);
+	spec->name = must_strdup(WAIT_EVENT_NAME);
+	spec->picks_levels = true;
+	spec->attr.context_switch = true;
+	spec->attr.sample_period = 1;
+	configure(plan, specs, specs->len - 1);
+	struct error *error =
+		opener_negotiate(spec, plan->target, plan->access, &plan->fell_to_user);
+	return error ? error_context(error, "--off-cpu has to sample the kernel") : NULL;
+}
+
 struct error *plan_capture(const struct record_options *options, const struct target *target,
 			   const struct access *access, struct recording *recording,
 			   note_vec *notes, struct capture **result)
@@ -205,6 +222,8 @@ struct error *plan_capture(const struct record_options *options, const struct ta
 	}
 	choose_stack_size(&plan, capture_ring_size(capture));
 	TRY(specs.len ? settle(&plan, &specs) : settle_usual_event(&plan, &specs));
+	if (options->records_waits)
+		TRY(add_wait_event(&plan, &specs));
 	/* To unwind raw stacks, perf reads the tables through the mappings that hold them. */
 	TRY(capture_open(capture, &specs,
 			 plan.stacks.mode == STACKS_RAW ? FOLLOW_ALL_MAPPINGS : FOLLOW_CODE,

@@ -196,10 +196,9 @@ struct error *lnt_submit(const struct lnt_options *options, const char *report, 
 	const bool is_form = ends_with(options->url, "/submitRun");
 	const char *token = is_form ? NULL : getenv("LNT_AUTH_TOKEN");
 	AUTO(heap)
-	char *authority =
-		token && *token
-			? must_asprintf("AuthToken: %.*s", (int)strcspn(token, "\r\n"), token)
-			: NULL;
+	char *authority = token && *token ? must_asprintf("AuthToken: %.*s",
+							  (int)strcspn(token, "\r\n"), token)
+					  : NULL;
 	AUTO(heap)
 	char *choices = must_asprintf("merge=%s&select_machine=%s", lnt_merge_names[options->merge],
 				      lnt_select_names[options->select_machine]);
