@@ -115,7 +115,7 @@ samples_in() {
 @test "off-CPU time is a second event, with the stack where the thread waited" {
 	need_root
 	tprof record -q --off-cpu sh -c 'sleep 0.3'
-	between "$(tprof report -q -e off-cpu -c sleep --format folded | awk '/_start;.*nanosleep/ { ns += $NF } END { print ns / 1e6 }')" 299 600
+	between "$(tprof report -q -e off-cpu -c sleep --format folded | awk '/__libc_start_main;.*nanosleep/ { ns += $NF } END { print ns / 1e6 }')" 299 600
 	contains "$(tprof report)" 'off-cpu: '
 	need perf
 	perf report --stdio >/dev/null

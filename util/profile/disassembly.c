@@ -109,7 +109,7 @@ struct error *disassemble(struct resolver *resolver, struct annotated_function *
 		return error_new("no symbol table gives its size");
 	AUTO(heap) uint8_t *bytes = must_malloc(symbol->size);
 	function->start = symbol->start;
-	function->built_ns = fstat(code->fd, &status) == 0 ? timespec_ns(status.st_mtim) : 0;
+	function->built_ns = stat(code->path, &status) == 0 ? timespec_ns(status.st_mtim) : 0;
 	return decode(&(struct listing){ resolver, function, symbol->size, place - address },
 		      code->machine, bytes, elf_read(code, symbol->start, bytes, symbol->size));
 }

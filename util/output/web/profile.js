@@ -27,7 +27,7 @@ function colour(box, lightness) {
 		return `hsl(${change > 0 ? 4 : 215} ${Math.min(170 * Math.abs(change), 90)}% ${lightness + 2}%)`;
 	}
 	const isPlain = state.matches || !isFunction(box.frame) || nameOf(box.frame).startsWith("[");
-	const hue = binaryOf(box.frame).startsWith("[kernel") ? 205 : 14 + ((data.homes[box.frame] * 17) % 40);
+	const hue = binaryOf(box.frame).startsWith("[kernel") ? 205 : 14 + (((data.homes[box.frame] ?? 0) * 17) % 32);
 	return `hsl(${hue + ((box.frame * 7) % 9)} ${isPlain ? 6 : lightness + 14}% ${lightness + ((box.frame * 3) % 5)}%)`;
 }
 
