@@ -3,6 +3,7 @@
 # make demo       records a real program and prints its profile
 # make test       runs the tests; `make check` adds the linters and sanitizers
 # make bench      measures tprof beside perf
+# make install    installs it under prefix and DESTDIR; there are also uninstall, dist and deb
 
 VERSION := 0.1.0
 BUILD ?= build/release
@@ -43,6 +44,9 @@ COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cmd/*.c))
 all: $(PROGRAM)
 
 include util/events/libperf.mk
+include util/remote/agents.mk
+include util/install.mk
+all: $(AGENTS) $(PLUGINS)
 include tests/tests.mk
 
 $(PROGRAM): $(COMMAND_OBJECTS) $(BUILD)/libtprof.a

@@ -53,6 +53,8 @@ static struct error *run(struct invocation *call, void *parsed)
 				  "name it as `tprof report` does, in quotes if it has spaces");
 	TRY(annotate_recording(call, &settings->analysis, settings->input, call->operands[0],
 			       settings->format, &text, &notes));
+	if (!settings->output)
+		page_output(call);
 	TRY(output_open(&output, settings->output, settings->input));
 	buf_add(&output.sink.buf, text.at, text.len);
 	TRY(output_finish(&output));

@@ -229,8 +229,8 @@ static struct error *print_result(const struct action *action)
 
 static struct error *run(struct invocation *call, void *settings)
 {
-	static const char *const names[] = { "list", "add",	"remove", "purge", "verify",
-					     "gc",   "archive", "unpack", "why",   NULL };
+	static const char *const names[] = { "list",	"add",	  "remove", "purge", "verify", "gc",
+					     "archive", "unpack", "why",    "symfs", NULL };
 	static const struct {
 		struct error *(*run)(struct action *action);
 		size_t least, most;
@@ -243,7 +243,8 @@ static struct error *run(struct invocation *call, void *settings)
 			{ collect_garbage, 0, 0, true },
 			{ buildid_archive, 0, 1, false },
 			{ unpack, 0, 1, true },
-			{ buildid_why, 1, 1, false } };
+			{ buildid_why, 1, 1, false },
+			{ buildid_symfs, 1, 1, false } };
 	struct action action = { call, settings, call->operands + 1, { 0 }, { 0 } };
 	size_t count = 0;
 	int index = 0;
@@ -274,7 +275,7 @@ const struct command buildid_command = {
 	.usage = "list [RECORDING | BINARY]\nadd BINARY...\nremove BINARY|ID...\npurge PATH... | "
 		 "--all\nverify\ngc [--max-size SIZE] [--max-age TIME]\n"
 		 "why [-i RECORDING] BINARY|ID\narchive [-i RECORDING] [-o ARCHIVE]\nunpack "
-		 "[ARCHIVE]",
+		 "[ARCHIVE]\nsymfs [-i RECORDING] FOLDER",
 	.options = options,
 	COMMAND_SETTINGS(defaults),
 	.run = run,

@@ -32,5 +32,6 @@ void action_list(struct action *action, const struct build_id *id, const char *p
 		 const char *status);
 
 MUST_USE struct error *buildid_list_recording(struct action *action, const char *path);
+MUST_USE struct error *buildid_symfs(struct action *action);
 MUST_USE struct error *buildid_why(struct action *action);
 MUST_USE struct error *buildid_archive(struct action *action);

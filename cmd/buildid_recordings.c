@@ -1,5 +1,6 @@
 /* The actions of `tprof buildid` that look for symbols as a report would. */
 #include <errno.h>
+#include <fcntl.h>
 
 #include "cmd/buildid.h"
 #include "cmd/output.h"
@@ -107,6 +108,48 @@ struct error *buildid_why(struct action *action)
 	explain_search(action, finder, &binary, &binary.identity.build_id);
 	finder_destroy(finder);
 	return NULL;
+}
+
+static struct error *copy_into_tree(struct action *action, const struct archive_item *item)
+{
+	AUTO(heap) char *store = must_asprintf("%s/usr/lib/debug", action->operands[0]);
+	const bool is_code = streq(item->file, CACHE_ELF) && *item->key.path == '/' &&
+			     !strstr(item->key.path, "/..");
+	if (!is_code && (!streq(item->file, CACHE_DEBUG) || !item->key.id.size))
+		return NULL;
+	AUTO(heap)
+	char *path = is_code ? must_asprintf("%s%s", action->operands[0], item->key.path)
+			     : build_id_path(store, &item->key.id, ".debug");
+	AUTO(heap) char *folder = path_folder(path);
+	AUTO(vec) byte_buf contents = { 0 };
+	int code = lseek(item->fd, 0, SEEK_SET) < 0 ? errno
+						    : read_all(item->fd, SIZE_MAX / 2, &contents);
+	code = code ? code : make_folders(folder, 0777);
+	/* A folder such as / has real binaries in it. */
+	AUTO(fd) int fd = code ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	code = code ? code : fd < 0 ? errno : write_all(fd, contents.at, contents.len);
+	action_list(action, &item->key.id, path, code ? "left as it was" : "written");
+	return code && code != EEXIST ? error_system(code, "cannot write %s", path) : NULL;
+}
+
+struct error *buildid_symfs(struct action *action)
+{
+	AUTO(analysis) struct analysis analysis = { 0 };
+	AUTO(session) struct session *session = NULL;
+	AUTO(heap) bool *was_hit = NULL;
+	struct error *error = open_and_read(
+		action, action->settings->input ? action->settings->input : "perf.data", &analysis,
+		&session, &was_hit);
+	for (size_t id = 0; !error && id < session->machine.binaries.len; id++) {
+		AUTO(vec) archive_item_vec items = { 0 };
+		if (was_hit[id])
+			session_gather_files(session, session->machine.binaries.at[id], &items);
+		vec_each(item, &items) {
+			error = error ? error : copy_into_tree(action, item);
+			close(item->fd);
+		}
+	}
+	return error;
 }
 
 struct error *buildid_archive(struct action *action)

@@ -1,25 +1,51 @@
 #include "cmd/command.h"
 
-#include "base/text.h"
+#include <errno.h>
 
-const struct command *const commands[] = {
-	&record_command, &report_command, &annotate_command, &script_command, &health_command,
-	&stat_command,	 &diff_command,	  &buildid_command,  &help_command,   NULL
-};
+#include "base/process.h"
+#include "cli/pager.h"
+#include "config/edit.h"
 
-struct error *command_find(const char *name, const struct command **command)
+const struct command *const commands[] = { &record_command, &report_command,   &annotate_command,
+					   &script_command, &health_command,   &stat_command,
+					   &diff_command,   &buildid_command,  &monitor_command,
+					   &doctor_command, &config_command,   &help_command,
+					   &agent_command,  &complete_command, NULL };
+
+const struct command *command_find(const char *name)
 {
-	struct suggestion near = { .typed = name };
-	for (const struct command *const *each = commands; *each; each++) {
-		if (streq((*each)->name, name)) {
-			*command = *each;
-			return NULL;
-		}
-		suggestion_offer(&near, (*each)->name);
+	const struct command *const *each = commands;
+	while (*each && !streq((*each)->name, name))
+		each++;
+	return *each;
+}
+
+struct error *export_settings(const struct invocation *call)
+{
+	AUTO(str_vec) str_vec names = { 0 };
+	AUTO(vec) byte_buf text = { 0 };
+	AUTO(heap) char *program = own_path();
+	const char *cache = call->cache ? call->cache : "/dev/null";
+	config_names(call->config, &names);
+	vec_each(name, &names) {
+		const char *value;
+		error_free(config_get(call->config, *name, &value));
+		if (strchr(*name, '.') && !(*name)[strspn(*name, CONFIG_NAME_LETTERS)])
+			config_format_setting(&text, *name, value);
 	}
-	struct error *error = error_usage("'%s' is not a tprof command", name);
-	return near.best ? error_hint(error, "did you mean %s?", near.best)
-			 : error_hint(error, "`tprof help` lists the commands");
+	config_format_setting(&text, "buildid.dir", cache);
+	if (setenv(INHERITED_CONFIG, buf_cstr(&text), 1) != 0 ||
+	    setenv("TPROF_BUILDID_DIR", cache, 1) != 0 || setenv("TPROF", program, 1) != 0)
+		return error_system(errno, "cannot pass on the settings");
+	return NULL;
+}
+
+void page_output(struct invocation *call)
+{
+	const char *configured = NULL;
+	error_free(config_get(call->config, "core.pager", &configured));
+	if (call->may_page && !call->pager)
+		call->pager = pager_start(configured);
 }
 
 struct error *apply_config(const option_vec *options, const struct config *config, void *settings)
@@ -52,9 +78,16 @@ struct error *command_run(const struct command *command, struct invocation *call
 	if (command->defaults)
 		memcpy(settings, command->defaults, command->settings_size);
 	options_flatten(command->options, &options);
+	AUTO(vec) VEC(char *) typed = { 0 };
+	do
+		vec_append(&typed, &words[typed.len], 1);
+	while (*vec_last(&typed));
+	call->command = command;
+	call->arguments = typed.at;
 	call->operands = words;
 	struct error *error = parse_and_run(command, &options, call, settings);
 	options_release(&options, settings);
+	call->arguments = NULL;
 	if (error && error->usage && !error->hint)
 		return error_hint(error, "`tprof %s -h` lists what it takes", command->name);
 	return error;

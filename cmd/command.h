@@ -13,7 +13,11 @@ struct invocation {
 	const struct config *config;
 	const char *cache;	   /* NULL when there is none */
 	char *const *command_line; /* all of it, as typed */
-	char **operands;	   /* what is left after the options, ending in NULL */
+	const struct command *command;
+	char *const *arguments; /* what follows the command's name */
+	bool may_page;
+	int pager;	 /* its pid, or 0 */
+	char **operands; /* what is left after the options, ending in NULL */
 	struct progress *progress;
 	size_t threads;
 	int status; /* set it to exit with something other than the usual */
@@ -27,18 +31,25 @@ struct command {
 	size_t settings_size;
 	bool wraps_command; /* its operands are a command, whose exit statuses it must keep clear of
 			     */
+	bool is_internal;   /* tprof runs it, not people */
 	struct error *(*run)(struct invocation *call, void *settings);
 };
 
 #define COMMAND_SETTINGS(defaults_) .defaults = &(defaults_), .settings_size = sizeof(defaults_)
 
 extern const struct command record_command, report_command, annotate_command, script_command,
-	health_command, stat_command, diff_command, buildid_command, help_command;
+	health_command, stat_command, diff_command, buildid_command, monitor_command,
+	doctor_command, config_command, help_command, agent_command, complete_command;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
-/* An unknown name is an error that suggests a near one. */
-MUST_USE struct error *command_find(const char *name, const struct command **command);
+/* NULL unless it is built in. */
+const struct command *command_find(const char *name);
+/* Puts the settings in force into the environment, for plugins and for any tprof that is started.
+ */
+MUST_USE struct error *export_settings(const struct invocation *call);
+/* Call before printing what may be long to standard output. */
+void page_output(struct invocation *call);
 /* Applies config and then `words`, and runs the command or prints its help. */
 MUST_USE struct error *command_run(const struct command *command, struct invocation *call,
 				   char **words);

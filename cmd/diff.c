@@ -133,6 +133,8 @@ static struct error *show(struct invocation *call, const struct side *old, const
 	difference_build(&difference, &old->selection, &new->selection);
 	gather_notes(old, &notes);
 	gather_notes(new, &notes);
+	if (!settings->output)
+		page_output(call);
 	TRY(output_open(&output, settings->output, NULL));
 	if (settings->format == FORMAT_FOLDED) {
 		folded_add(&folded, &old->selection, 0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "config/config.h"
 
 struct global_settings {
 	str_vec overrides;
@@ -11,4 +12,4 @@ struct global_settings {
 
 extern const struct option global_options[];
 
-MUST_USE struct error *general_help(void);
+MUST_USE struct error *general_help(const struct config *config);

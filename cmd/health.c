@@ -1,5 +1,6 @@
 #include "cmd/limits.h"
 #include "cmd/output.h"
+#include "cmd/remote.h"
 #include "health/replay.h"
 #include "health/run.h"
 #include "output/health_page.h"
@@ -11,7 +12,7 @@ enum policy { POLICY_DISCARD, POLICY_IF_FAILED, POLICY_MARK, POLICY_ABORT };
 struct health_settings {
 	struct health_limits limits;
 	struct replay_options replay;
-	const char *input, *output, *json, *trace, *html;
+	const char *input, *output, *json, *trace, *html, *remote;
 	int evidence, policy;
 	int64_t retries;
 	bool quiet;
@@ -30,6 +31,8 @@ static const struct option options[] = {
 	OPT_CHOICE(0, "evidence", evidence, "KIND",
 		   "auto (default), tracepoints, switches or procfs", .choices = evidence_names,
 		   .key = "health.evidence"),
+	OPT_STRING(0, "target", remote, "URL",
+		   "run it on another machine: ssh://[USER@]HOST[:PORT] or adb://[SERIAL]"),
 	OPT_INCLUDE(limit_options, limits),
 	OPT_GROUP("Output"),
 	OPT_STRING(0, "json", json, "FILE", "write all the findings; - is standard output"),
@@ -196,6 +199,18 @@ static struct error *run(struct invocation *call, void *parsed)
 	if (settings->output && streq(settings->output, "-"))
 		return error_hint(error_usage("standard output belongs to the command"),
 				  "name a file with -o");
+	if (settings->remote && *settings->remote && settings->retries &&
+	    (settings->output || settings->trace))
+		return error_usage("with --target, --retry does not go with -o or --trace");
+	if (settings->remote && *settings->remote)
+		return run_on_target(call,
+				     &(struct remote_request){ settings->remote,
+							       NULL,
+							       { "-o", settings->output },
+							       { { "--json", settings->json },
+								 { "--trace", settings->trace },
+								 { "--html", settings->html } },
+							       .quiet = settings->quiet });
 	TRY(signal_watch_start(&signals));
 	bool goes_again = true;
 	for (unsigned number = 1; goes_again; number++)

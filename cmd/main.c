@@ -4,8 +4,10 @@
 #include <signal.h>
 
 #include "base/parse.h"
+#include "base/process.h"
 #include "buildid/cache.h"
-#include "cmd/command.h"
+#include "cli/pager.h"
+#include "cmd/extensions.h"
 #include "cmd/global.h"
 #include "cmd/output.h"
 #include "events/workload.h"
@@ -48,13 +50,21 @@ static void occupy_standard_streams(void)
 static struct error *print_version(void)
 {
 	AUTO(vec) byte_buf text = { 0 };
-	buf_str(&text, "tprof " TPROF_VERSION "\n");
+	AUTO(heap) char *folder = exec_folder();
+	AUTO(str_vec) str_vec files = { 0 };
+	buf_str(&text,
+		"tprof " TPROF_VERSION "\nunwinds: x86-64 i386 arm64\nsymbols: ELF DWARF Breakpad "
+		"JIT debuginfod\ncompression: zstd zlib xz\nagents:");
+	list_folder_at(AT_FDCWD, folder, &files);
+	vec_each(file, &files)
+		if (after_prefix(*file, "agent-"))
+			buf_printf(&text, " %s", after_prefix(*file, "agent-"));
+	buf_char(&text, '\n');
 	return output_text(&text);
 }
 
-static struct error *run_command(const struct command *command,
-				 const struct global_settings *globals, struct invocation *call,
-				 char **words)
+static struct error *run_command(const struct global_settings *globals, struct invocation *call,
+				 char **words, bool wants_help)
 {
 	AUTO(config) struct config *config = config_create();
 	AUTO(notes) note_vec notes = { 0 };
@@ -66,7 +76,9 @@ static struct error *run_command(const struct command *command,
 	vec_each(assignment, &globals->overrides)
 		TRY(config_override(config, *assignment));
 	TRY(config_get(config, "buildid.dir", &cache));
-	TRY(config_get(config, "core.threads", &threads));
+	/* These two are how a bad value is found and mended. */
+	if (words[0] && !streq(words[0], "config") && !streq(words[0], "doctor"))
+		TRY(config_get(config, "core.threads", &threads));
 	if (threads)
 		TRY(parse_integer(threads, 0, INT64_MAX, &thread_count));
 	AUTO(heap) char *root = cache_root(globals->cache ? globals->cache : cache);
@@ -74,13 +86,18 @@ static struct error *run_command(const struct command *command,
 	call->cache = root;
 	call->threads = (size_t)thread_count;
 	call->progress = progress_line_init(&progress);
-	struct error *error = command_run(command, call, words);
-	*call = (struct invocation){ .status = call->status };
+	call->may_page = !globals->no_pager;
+	struct error *error = !words[0]	   ? general_help(config)
+			      : wants_help ? command_run(&help_command, call, words)
+					   : run_named(call, words);
+	*call = (struct invocation){ .status = call->status,
+				     .command = call->command,
+				     .pager = call->pager };
 	return error;
 }
 
 static struct error *dispatch(char **words, struct global_settings *globals,
-			      struct invocation *call, const struct command **command)
+			      struct invocation *call)
 {
 	AUTO(vec) option_vec options = { 0 };
 	struct arguments arguments = { .words = words, .stop_at_operand = true };
@@ -94,13 +111,8 @@ static struct error *dispatch(char **words, struct global_settings *globals,
 					 "`tprof help` lists the options that go before a command");
 	if (globals->wants_version || (words[0] && streq(words[0], "version")))
 		return print_version();
-	if (!words[0]) {
-		call->status = arguments.wants_help ? 0 : STATUS_USAGE;
-		return general_help();
-	}
-	TRY(command_find(words[0], command));
-	return arguments.wants_help ? command_help(*command)
-				    : run_command(*command, globals, call, words + 1);
+	call->status = words[0] || arguments.wants_help ? 0 : STATUS_USAGE;
+	return run_command(globals, call, words, arguments.wants_help);
 }
 
 int main(int argc, char **argv)
@@ -108,7 +120,6 @@ int main(int argc, char **argv)
 	AUTO(vec) VEC(char *) words = { 0 };
 	struct global_settings globals = { 0 };
 	struct invocation call = { .command_line = argv };
-	const struct command *command = NULL;
 	if (argc < 1)
 		return STATUS_USAGE;
 	occupy_standard_streams();
@@ -117,14 +128,14 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "");
 	vec_append(&words, argv + 1, (size_t)argc);
 
-	AUTO(error) struct error *error = dispatch(words.at, &globals, &call, &command);
+	AUTO(error) struct error *error = dispatch(words.at, &globals, &call);
 	str_vec_cleanup(&globals.overrides);
-	if (!error)
+	if (error)
+		console_error(error);
+	pager_finish(call.pager);
+	if (!error || call.status)
 		return call.status;
-	console_error(error);
-	if (call.status)
-		return call.status;
-	return command && command->wraps_command ? STATUS_TPROF_FAILED
-	       : error->usage			 ? STATUS_USAGE
-						 : STATUS_FAILURE;
+	return call.command && call.command->wraps_command ? STATUS_TPROF_FAILED
+	       : error->usage				   ? STATUS_USAGE
+							   : STATUS_FAILURE;
 }

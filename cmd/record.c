@@ -1,7 +1,9 @@
 #include "base/text.h"
 #include "cmd/analysis.h"
 #include "cmd/limits.h"
+#include "cmd/remote.h"
 #include "cmd/target.h"
+#include "events/by_name.h"
 #include "output/columns.h"
 #include "perfdata/format.h"
 #include "record/recorder.h"
@@ -13,7 +15,7 @@ struct record_settings {
 	const char *frequency, *ring_size;
 	const char *stacks, *configured_stacks, *perf_stacks;
 	int64_t period, compression_level, dump_size, cache_cap;
-	const char *debuginfod;
+	const char *debuginfod, *output_name;
 	int build_ids;
 	bool wants_stacks, quiet;
 };
@@ -49,6 +51,8 @@ static const struct option options[] = {
 	OPT_FLAG(0, "off-cpu", record.records_waits,
 		 "add the time that threads wait, as a second event"),
 	OPT_INCLUDE(target_options, record.target),
+	OPT_LIST(0, "thread-names", record.thread_names, "NAMES",
+		 "keep only threads with these names, as in render,worker-*"),
 	OPT_GROUP("When"),
 	OPT_DURATION(0, "duration", record.duration_ns, "TIME",
 		     "stop after this long, as in 10s, and end the command"),
@@ -73,6 +77,7 @@ static const struct option options[] = {
 		   .implied = "system", .key = "record.debuginfod"),
 	OPT_STRING('m', "mmap-pages", ring_size, "PAGES",
 		   "the buffer for each CPU, or a size such as 16M", .key = "record.mmap-pages"),
+	OPT_STRING(0, "output-name", output_name, "NAME", "what messages call the output"),
 	OPT_FLAG('q', "quiet", quiet, "print only errors and warnings of lost data",
 		 .key = "record.quiet"),
 	OPT_END,
@@ -115,6 +120,7 @@ static struct error *choose_stacks(const struct invocation *call, struct record_
 static struct error *complete(const struct invocation *call, struct record_settings *settings)
 {
 	struct record_options *record = &settings->record;
+	TRY(target_find_names(&record->target));
 	record->command = call->operands[0] ? call->operands : NULL;
 	if (!record->command && target_is_command(&record->target))
 		return error_hint(
@@ -199,6 +205,14 @@ static void print_notes(const note_vec *notes, bool quiet)
 static struct error *run(struct invocation *call, void *parsed)
 {
 	struct record_settings *settings = parsed;
+	const struct target *target = &settings->record.target;
+	if (target_is_remote(target))
+		return run_on_target(call,
+				     &(struct remote_request){ target->remote,
+							       target_app(target),
+							       { "-o", settings->record.output },
+							       .fetches_binaries = true,
+							       .quiet = settings->quiet });
 	AUTO(notes) note_vec notes = { 0 };
 	AUTO(recorder) struct recorder *recorder = NULL;
 	AUTO(record_summary) struct record_summary summary = { 0 };
@@ -214,7 +228,8 @@ static struct error *run(struct invocation *call, void *parsed)
 		console_line("Recording. Press Ctrl-C to stop.");
 	TRY(recorder_run(recorder, &summary, &call->status));
 	if (!settings->quiet)
-		print_summary(&summary, settings->record.output);
+		print_summary(&summary, settings->output_name ? settings->output_name
+							      : settings->record.output);
 	print_notes(&summary.notes, settings->quiet);
 	return NULL;
 }

@@ -246,6 +246,8 @@ static struct error *run(struct invocation *call, void *parsed)
 	if (settings->format == FORMAT_BROWSER && profile.entries.len)
 		return browse(&view, &(struct rereader){ { annotate }, call, settings }.annotator);
 	settings->format = settings->format == FORMAT_BROWSER ? FORMAT_TABLE : settings->format;
+	if (!settings->output)
+		page_output(call);
 	TRY(output_open(&output, settings->output, NULL));
 	buf_add(&output.sink.buf, headers.at, headers.len);
 	if (!settings->only_header)

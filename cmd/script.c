@@ -57,6 +57,8 @@ static struct error *run(struct invocation *call, void *parsed)
 	if (!settings->output && isatty(STDOUT_FILENO))
 		analysis.options.progress = NULL;
 	TRY(session_open(path, &analysis.options, &session));
+	if (!settings->output)
+		page_output(call);
 	TRY(output_open(&output, settings->output, path));
 	if (settings->shows_header && !settings->script.is_json)
 		write_header(session->recording, &session->sampled, &output.sink.buf);

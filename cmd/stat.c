@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "cmd/limits.h"
 #include "cmd/output.h"
+#include "cmd/remote.h"
 #include "cmd/target.h"
+#include "events/by_name.h"
 #include "events/workload.h"
 #include "output/counts.h"
 #include "stat/lnt.h"
@@ -286,6 +288,17 @@ static struct error *run(struct invocation *call, void *parsed)
 	struct stat_settings *settings = parsed;
 	if (settings->saved_report)
 		return send_saved(settings, call->operands);
+	if (target_is_remote(&settings->target) &&
+	    (settings->baseline || settings->appends || settings->format == FORMAT_LNT ||
+	     settings->lnt.url))
+		return error_usage("--baseline, --append and LNT do not go with --target");
+	if (target_is_remote(&settings->target))
+		return run_on_target(call,
+				     &(struct remote_request){
+					     settings->target.remote, target_app(&settings->target),
+					     .files = { { "-o", settings->output } },
+					     .quiet = settings->format || settings->separator });
+	TRY(target_find_names(&settings->target));
 	TRY(complete(call, settings));
 	/* A loss that a test can shrug off would drown the differences that are looked for here. */
 	struct health_limits limits = USUAL_HEALTH_LIMITS;

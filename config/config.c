@@ -57,7 +57,7 @@ struct error *config_load_text(struct config *config, const char *path, const ch
 	return NULL;
 }
 
-static struct error *load_file(struct config *config, const char *path)
+struct error *config_load_file(struct config *config, const char *path)
 {
 	AUTO(vec) byte_buf text = { 0 };
 	const int failure = read_file_at(AT_FDCWD, path, LARGEST_FILE, &text);
@@ -78,24 +78,44 @@ static bool switched_off_by(const char *variable)
 	return text && !error_discard(parse_bool(text, &off)) && off;
 }
 
-struct error *config_load(struct config *config, note_vec *notes)
+static struct error *load_files(struct config *config, note_vec *notes)
 {
 	const char *only = getenv("PERF_CONFIG"), *home = getenv("HOME");
 	if (only)
-		return load_file(config, only);
-	if (!switched_off_by("PERF_CONFIG_NOSYSTEM") && access("/etc/perfconfig", R_OK) == 0)
-		TRY(load_file(config, "/etc/perfconfig"));
+		return config_load_file(config, only);
+	if (!switched_off_by("PERF_CONFIG_NOSYSTEM") && access(SYSTEM_CONFIG, R_OK) == 0)
+		TRY(config_load_file(config, SYSTEM_CONFIG));
 	if (switched_off_by("PERF_CONFIG_NOGLOBAL") || !home || !*home)
 		return NULL;
 
-	AUTO(heap) char *path = must_asprintf("%s/.perfconfig", home);
+	AUTO(heap) char *path = must_asprintf("%s/" USER_CONFIG, home);
 	struct stat status;
 	if (stat(path, &status) != 0)
 		return NULL;
 	if (status.st_uid == 0 || status.st_uid == geteuid())
-		return load_file(config, path);
+		return config_load_file(config, path);
 	note_add(notes, "config-ignored", "ignoring %s, which belongs to another user", path);
 	return NULL;
+}
+
+struct error *config_load(struct config *config, note_vec *notes)
+{
+	const char *inherited = getenv(INHERITED_CONFIG);
+	TRY(load_files(config, notes));
+	return inherited ? config_load_text(config, INHERITED_CONFIG, inherited, strlen(inherited))
+			 : NULL;
+}
+
+void config_names(const struct config *config, str_vec *names)
+{
+	for (size_t i = 0; i < (size_t)config->values->size; i++)
+		if (config->values->key[i])
+			vec_push(names, must_strdup(config->values->key[i]));
+}
+
+const char *config_origin(const struct config *config, const char *key)
+{
+	return iniparser_getstring(config->origins, key, "config");
 }
 
 struct error *config_override(struct config *config, const char *assignment)
@@ -112,8 +132,7 @@ struct error *config_override(struct config *config, const char *assignment)
 struct error *config_blame(const struct config *config, const char *key, struct error *error)
 {
 	error->usage = false;
-	return error_context(error, "%s: %s", iniparser_getstring(config->origins, key, "config"),
-			     key);
+	return error_context(error, "%s: %s", config_origin(config, key), key);
 }
 
 struct error *config_get(const struct config *config, const char *key, const char **value)

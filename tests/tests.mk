@@ -6,7 +6,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 FUZZ_SECONDS ?= 60
 variant = $(MAKE) --no-print-directory BUILD=build/$(1) PROGRAM=build/$(1)/tprof CFLAGS='-O1 -g'
 
-.PHONY: test test-sanitized test-threads check lint format bench fuzz fuzzers replayers
+.PHONY: test test-arm64 test-sanitized test-threads check lint format bench fuzz fuzzers replayers
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libtprof.a
 	@$(LINK) -o $@ $^ -lcmocka $(LDLIBS)
@@ -20,13 +20,17 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/tests/fuzz/%.o $(if $(FUZZING),,$(BUILD)/tests/f
 
 fuzzers: $(FUZZERS)
 
-test: $(PROGRAM) $(UNIT_TESTS) $(FUZZERS)
+# A sanitized program cannot be linked statically, so those tests use the plain agents.
+test: $(PROGRAM) $(UNIT_TESTS) $(FUZZERS) $(if $(SANITIZE),,all)
 	@tests/run $(PROGRAM) $(BUILD) $(ONLY)
 
-test-sanitized:
+test-arm64: all
+	@tests/arm64
+
+test-sanitized: all
 	@$(call variant,sanitize) SANITIZE='$(SANITIZERS)' test
 
-test-threads:
+test-threads: all
 	@$(call variant,threads) SANITIZE=-fsanitize=thread test
 
 check:
@@ -43,5 +47,5 @@ fuzz: $(PROGRAM)
 	@$(call variant,fuzz) CC=clang FUZZING=1 SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
 	@tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(ONLY)
 
-bench: $(PROGRAM)
+bench: all
 	@python3 -B tests/bench/main.py $(PROGRAM) build/bench $(ONLY)

@@ -21,13 +21,14 @@ libdebuginfod-dev elfutils/debuginfod.h
 libcurl4-openssl-dev curl/curl.h
 libarchive-dev  archive.h
 libjansson-dev  jansson.h
+libbz2-dev      bzlib.h
 libncurses-dev  curses.h
 libcapstone-dev capstone/capstone.h
 libiberty-dev   libiberty/demangle.h
 libxxhash-dev   xxhash.h
 '
 test_needs='bats libcmocka-dev jq linux-perf python3 g++ lld mold libc6-dbg util-linux procps
-clang clang-format clang-tidy libclang-rt-dev shellcheck debuginfod curl tmux chromium dwz llvm bzip2 pyflakes3 zstd time libdevel-nytprof-perl'
+clang clang-format clang-tidy libclang-rt-dev shellcheck debuginfod lowdown dpkg-dev openssh-server openssh-client zsh curl tmux chromium dwz llvm bzip2 pyflakes3 zstd time libdevel-nytprof-perl'
 x86_test_needs='libc6-dev-i386 lib32gcc-12-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
 
 has() {
@@ -73,9 +74,16 @@ install_node_packages() {
 		cp "$web/package.json" "$web/node_modules/.installed" || echo "note: the tests that need npm packages will be skipped" >&2
 }
 
+install_arm64_libraries() {
+	root=$(dirname "$0")/../build/arm64-root
+	[ "$(uname -m)" = x86_64 ] && [ ! -e "$root/usr/lib/aarch64-linux-gnu/libdw.a" ] || return 0
+	"$(dirname "$0")/remote/arm64-packages.sh" "$root" libdw-dev libelf-dev libtracefs-dev libtraceevent-dev libiniparser-dev \
+		libiberty-dev libdeflate-dev libzstd-dev liblzma-dev libbz2-dev zlib1g-dev libcurl4-openssl-dev || echo "note: there will be no agent for arm64" >&2
+}
+
 : "${CC:=cc}"
 case ${1:-} in
 check) check ;;
-install) install && install_node_packages ;;
+install) install && install_node_packages && install_arm64_libraries ;;
 *) echo "usage: $0 check|install" >&2 && exit 2 ;;
 esac

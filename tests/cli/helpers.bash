@@ -10,7 +10,7 @@ setup() {
 	chmod 777 "$WORK"
 	cd "$WORK" || return
 	export HOME=$WORK PERF_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
-	unset PERF_CONFIG SUDO_UID SUDO_GID DEBUGINFOD_URLS XDG_CACHE_HOME XDG_RUNTIME_DIR
+	unset PERF_CONFIG TPROF_CONFIG SUDO_UID SUDO_GID DEBUGINFOD_URLS XDG_CACHE_HOME XDG_RUNTIME_DIR
 	STARTED=() UNDO=()
 }
 
@@ -188,4 +188,16 @@ start_server() {
 	wait_until test -s url
 	# shellcheck disable=SC2034 # for the caller
 	URL=$(<url)
+}
+
+free_port() {
+	python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+start_as_user() {
+	if [ "$(id -u)" = 0 ]; then
+		start setpriv --reuid $NOBODY --regid $NOBODY --clear-groups "$@"
+	else
+		start "$@"
+	fi
 }

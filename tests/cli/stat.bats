@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # `tprof stat`.
-# shellcheck disable=SC2154,SC2016 # bats' `run` sets stderr, and the commands expand their own variables
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # bats' `run` sets stderr, and the commands expand their own variables
 load helpers
 
 REVISION=(--lnt-run llvm_project_revision=7)

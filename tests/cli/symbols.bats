@@ -15,7 +15,7 @@ record_stripped() {
 	mkdir hidden
 	build hidden/app inlined.c -g
 	objcopy --only-keep-debug hidden/app hidden/app.debug
-	strip -o app hidden/app "$@"
+	strip -o app hidden/app
 	record ./app
 }
 
@@ -170,7 +170,7 @@ has_breakpad_names() {
 @test "a real debuginfod supplies what is missing" {
 	need debuginfod
 	record_stripped
-	port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+	port=$(free_port)
 	start debuginfod -d :memory: -p "$port" -F hidden 2>/dev/null
 	wait_until curl -sfo /dev/null "http://127.0.0.1:$port/buildid/$(build_id app)/debuginfo"
 	DEBUGINFOD_URLS=http://127.0.0.1:$port has_inlines

@@ -16,7 +16,7 @@ work_page() {
 }
 
 own_weights() {
-	query '.events[0].rows | map({(.symbol): .period}) | add' --sort symbol "$@" | jq -cS .
+	query '.events[0].rows | map({(.symbol): .period}) | add' --sort symbol | jq -cS .
 }
 
 @test "the profile page, by pointer and keyboard" {

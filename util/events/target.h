@@ -5,8 +5,10 @@
 
 struct target {
 	int_vec pids, tids;
-	int_vec cpus; /* empty means all; without processes or threads, it means everything on them
-		       */
+	int_vec cpus;  /* empty means all; without processes or threads, it means everything on them
+			*/
+	str_vec names; /* target_find_names() turns them into pids */
+	const char *remote; /* the machine, if it is not this one */
 	bool all_cpus;
 	bool no_inherit;
 	int command_pid; /* it has not called exec yet; 0 when there is none */
@@ -25,6 +27,17 @@ static inline bool target_is_whole_cpus(const struct target *target)
 static inline bool target_is_command(const struct target *target)
 {
 	return !target_is_attached(target) && !target_is_whole_cpus(target);
+}
+
+static inline bool target_is_remote(const struct target *target)
+{
+	return target->remote && *target->remote;
+}
+
+/* On Android, the package that may be meant. */
+static inline const char *target_app(const struct target *target)
+{
+	return target->names.len ? target->names.at[0] : NULL;
 }
 
 /* Checks that all that it names exists. */

@@ -73,7 +73,7 @@ static void review_usable(struct sched *sched)
 void sched_advance(struct sched *sched, uint64_t time)
 {
 	/* A leap of over a year is damage, and would overflow the totals. */
-	if (time <= sched->now || (sched->now && time - sched->now > 400 * 86400 * NS_PER_SEC))
+	if (time <= sched->now || (sched->now && time - sched->now > NS_PER_SEC * 86400 * 400))
 		return;
 	const double elapsed = sched->now ? (double)(time - sched->now) : 0;
 	const int64_t running = sched->in_state[THREAD_RUNNING],

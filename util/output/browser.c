@@ -298,10 +298,9 @@ static void annotate(struct browser *browser, struct function function)
 {
 	AUTO(vec) byte_buf text = { 0 };
 	AUTO(error)
-	struct error *error =
-		browser->annotator->annotate(browser->annotator, text_of(browser, function.name),
-					     text_of(browser, function.dso),
-					     browser->rows.event_name, &text);
+	struct error *error = browser->annotator->annotate(
+		browser->annotator, text_of(browser, function.name), text_of(browser, function.dso),
+		browser->rows.event_name, &text);
 	if (error)
 		buf_text(&text, error->message);
 	show_text(browser->screen, "Annotated code; q goes back", &text);

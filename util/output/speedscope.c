@@ -6,7 +6,7 @@
 struct stack_texts {
 	const struct profile *profile;
 	VEC(struct interned)
-		by_list; /* its functions from the outermost, each with a comma after it */
+	by_list; /* its functions from the outermost, each with a comma after it */
 	struct arena arena;
 	byte_buf scratch;
 };
@@ -15,7 +15,9 @@ static void add_list(struct stack_texts *texts, uint32_t list, byte_buf *out)
 {
 	struct interned *text = &texts->by_list.at[list];
 	const struct interned *functions = &texts->profile->lists.items.at[list];
-	if (!text->bytes && functions->size) {
+	if (!functions->size)
+		return;
+	if (!text->bytes) {
 		texts->scratch.len = 0;
 		for (size_t level = functions->size / sizeof(uint32_t); level--;) {
 			buf_decimal(&texts->scratch, ((const uint32_t *)functions->bytes)[level], 0,
@@ -45,7 +47,7 @@ static void write_thread(struct stack_texts *texts, const struct profile_thread 
 	json_open(json, "samples", '[');
 	vec_each(index, &thread->moments) {
 		const struct moment *moment = &profile->timeline.at[*index];
-		if (moment->entry != previous) {
+		if (!weights.len || moment->entry != previous) {
 			json_key(json, NULL);
 			buf_char(&out->buf, '[');
 			add_list(texts, profile->entries.at[moment->entry].callers, &out->buf);

@@ -19,7 +19,8 @@ struct record_options {
 	char *const *command_line; /* tprof's own, for the header */
 	struct target target;
 	str_vec events;
-	const char *filter; /* for the last of them */
+	str_vec thread_names; /* patterns; if there are any, only those threads' samples are kept */
+	const char *filter;   /* for the last of them */
 	uint64_t frequency,
 		period; /* both 0 picks the usual; frequency UINT64_MAX is the most allowed */
 	struct stack_options stacks;

@@ -1,5 +1,7 @@
 #include "record/pipeline.h"
 
+#include <fnmatch.h>
+
 #include "events/synthesize.h"
 #include "perfdata/writer.h"
 #include "profile/quality.h"
@@ -109,6 +111,21 @@ static void keep_chain(struct pipeline *pipeline, const struct space *space, str
 	}
 }
 
+/* The kernel keeps only the start of a long name. */
+static bool is_wanted_thread(struct pipeline *pipeline, const struct origin *origin)
+{
+	enum { LONGEST_COMM = 15 };
+	if (!pipeline->options->thread_names.len)
+		return true;
+	const char *comm =
+		machine_string(&pipeline->machine,
+			       machine_thread(&pipeline->machine, origin->pid, origin->tid)->comm);
+	vec_each(name, &pipeline->options->thread_names)
+		if (strncmp(*name, comm, LONGEST_COMM) == 0 || fnmatch(*name, comm, 0) == 0)
+			return true;
+	return false;
+}
+
 static struct error *on_sample(struct pipeline *pipeline, const struct record *record)
 {
 	const struct event *event = record_event(pipeline->captured, record);
@@ -116,6 +133,8 @@ static struct error *on_sample(struct pipeline *pipeline, const struct record *r
 	if (!event || event->index >= pipeline->stored.events.len)
 		return NULL;
 	TRY(sample_decode(event, record, &sample));
+	if (!is_wanted_thread(pipeline, &sample.origin))
+		return NULL;
 	const bool in_kernel = misc_cpu_mode(sample.misc) == PERF_RECORD_MISC_KERNEL;
 	if (pipeline->lost_in_ring && !in_kernel &&
 	    !space_find(process_of(pipeline, &sample.origin)->space, sample.ip) &&
