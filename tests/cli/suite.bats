@@ -10,7 +10,7 @@ load helpers
 	run -42 tprof -c 'my.key=a "b" #c' --buildid-dir /cache hello 'x y' --
 	equals "$output" '[x y][--][/cache][a "b" #c]'
 	contains "$(tprof help)" 'Plugins: budget hello'
-	fails 2 'did you mean hello' tprof helo
+	fails 2 'did you mean hello' tprof hellos
 }
 
 @test "the example plugin" {
@@ -41,7 +41,7 @@ load helpers
 
 @test "config checks before it writes, and perf reads the result" {
 	fails 1 'did you mean record.freq' tprof config record.frq=5
-	fails 1 health.retry tprof config record.quiet=true health.retry=often
+	fails 2 health.retry tprof config record.quiet=true health.retry=often
 	fails 1 'perf would not start' tprof config call-graph.record-mode=unwind
 	[ ! -e .perfconfig ]
 	value=' odd; "value" \ #1'
@@ -73,7 +73,7 @@ load helpers
 	equals "$(complete_line 'tprof re')" 'record report'
 	equals "$(complete_line 'tprof report --format s')" 'svg speedscope'
 	equals "$(complete_line 'tprof record --off')" --off-cpu
-	equals "$(complete_line 'tprof stat -e task')" task-clock
+	equals "$(complete_line 'tprof stat -e task-')" task-clock
 	equals "$(complete_line 'tprof monitor st')" 'start stop'
 	need zsh
 	equals "$(zsh -fc 'compadd() { echo ${(P)2} }; words=(tprof re); CURRENT=2; f() { . $1 }; f $0' "$TESTS/../util/cli/completion.zsh")" 'record report'

@@ -120,7 +120,7 @@ static struct error *add_events(struct counting *counting, const char *text, str
 		vec_push(&metrics,
 			 (int)(metric_for(counting, spec, follows_twin) - counting->metrics.at));
 	}
-	for (size_t i = 0; i < parsed.len; i++) {
+	for (size_t i = 0; i < metrics.len; i++) {
 		struct event_spec *spec = &parsed.at[i];
 		bool is_usable;
 		struct error *error =

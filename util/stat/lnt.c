@@ -75,7 +75,6 @@ static struct error *start_report(const struct lnt_options *options, const struc
 	if (!options->run_fields.len)
 		return error_hint(error_usage("LNT needs to know which revision a run belongs to"),
 				  "for the link suite, add --lnt-run llvm_project_revision=NUMBER");
-	TRY(document_init(report));
 	report->root = api->json_pack("{ss so s{ss} s[]}", "format_version", "2", "machine",
 				      describe_machine(api, options->machine), "run", "start_time",
 				      iso_time(results->started_ns).text, "tests");
@@ -140,6 +139,7 @@ struct error *lnt_write(const struct lnt_options *options, const struct results 
 	AUTO(document) struct document report = { 0 };
 	const struct jansson *api = &report.api;
 	size_t named = 0;
+	TRY(document_init(&report));
 	TRY(earlier_report ? document_read(&report, earlier_report)
 			   : start_report(options, results, &report));
 	api->json_object_set_new(api->json_object_get(report.root, "run"), "end_time",

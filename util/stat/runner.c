@@ -37,8 +37,9 @@ static struct error *take_reading(struct run *run, bool has_ended)
 			  &run->tallies));
 	if (!runner->interval_ns)
 		return NULL;
-	vec_cover(&change, run->tallies.len);
-	for (size_t i = 0; i < change.len; i++) {
+	while (change.len < run->tallies.len)
+		vec_push(&change, { 0 });
+	for (size_t i = 0; i < run->tallies.len; i++) {
 		const struct tally now = run->tallies.at[i], before = change.at[i];
 		change.at[i] = (struct tally){ now.value - before.value,
 					       now.enabled_ns - before.enabled_ns,
