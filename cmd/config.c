@@ -118,7 +118,7 @@ static struct error *run(struct invocation *call, void *parsed)
 		vec_push(&names, must_strndup(*word, strcspn(*word, "=")));
 		TRY(check(settings, *vec_last(&names), equals ? equals + 1 : NULL));
 	}
-	for (size_t i = 0; i < names.len; i++) {
+	for (size_t i = 0; i < names.len && call->operands[i]; i++) {
 		const char *equals = strchr(call->operands[i], '=');
 		if (!equals && !settings->unsets)
 			TRY(show(alone ? alone : call->config, settings,

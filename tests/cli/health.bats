@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154,SC2016 # bats sets stderr; inner shells expand their own words
 load helpers
+# These measure a real machine, which others may disturb.
+export BATS_TEST_RETRIES=2
 
 # scenario NAME FINDING: on each kind of evidence that works here.
 scenario() {

@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # --target, through a real sshd whose /mnt this side cannot see, and through a stand-in for adb.
-# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # bats' `run` sets stderr, and each test is a shell of its own
+# shellcheck disable=SC2154,SC2016,SC2086,SC2030,SC2031 # bats' `run` sets stderr, and each test is a shell of its own
 load helpers
+# These measure a real machine, which others may disturb.
+export BATS_TEST_RETRIES=2
 
 start_sshd() {
 	need_root

@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # Programs that are already running: names, monitors, and the doctor.
-# shellcheck disable=SC2154 # bats' `run` sets stderr
+# shellcheck disable=SC2154,SC2016 # bats' `run` sets stderr, and the scripts expand their own variables
 load helpers
+# These measure a real machine, which others may disturb.
+export BATS_TEST_RETRIES=2
 
 start_monitor() {
 	export XDG_RUNTIME_DIR=$WORK

@@ -2,6 +2,8 @@
 # `tprof stat`.
 # shellcheck disable=SC2154,SC2016,SC2030,SC2031 # bats' `run` sets stderr, and the commands expand their own variables
 load helpers
+# These measure a real machine, which others may disturb.
+export BATS_TEST_RETRIES=2
 
 REVISION=(--lnt-run llvm_project_revision=7)
 

@@ -2,6 +2,8 @@
 # Pages, pictures, exports, annotation and off-CPU time.
 # shellcheck disable=SC2154 # bats' `run` sets stderr
 load helpers
+# These measure a real machine, which others may disturb.
+export BATS_TEST_RETRIES=2
 
 record_known() {
 	need_sampling

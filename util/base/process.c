@@ -22,7 +22,8 @@ static __attribute__((noreturn)) void become(const struct spawning *spawning)
 	for (int fd = 0; fd < 3; fd++)
 		if (spawning->streams[fd] >= 0)
 			dup2(spawning->streams[fd], fd);
-	for (const char *const *word = spawning->argv; *word; word++)
+	vec_push(&argv, must_strdup(spawning->argv[0]));
+	for (const char *const *word = spawning->argv + 1; *word; word++)
 		vec_push(&argv, must_strdup(*word));
 	vec_push(&argv, NULL);
 	execvp(spawning->argv[0], argv.at);
