@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import shortfalls
 
-MODULES = ["recording", "reading", "health", "symbols", "counting", "views"]
+MODULES = ["recording", "reading", "health", "symbols", "counting", "views", "remote"]
 
 
 def main(program: str, folder: str, *names: str) -> int:

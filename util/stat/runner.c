@@ -13,6 +13,7 @@ struct run {
 	opened_counter_vec opened;
 	tally_vec tallies;
 	uint64_t started_ns;
+	struct watch *watch; /* NULL until a command has run long enough to be judged */
 	int interruption;
 	bool is_starved;
 	enum cause cause;
@@ -20,6 +21,9 @@ struct run {
 
 static void run_cleanup(struct run *run)
 {
+	if (run->watch)
+		watch_cleanup(run->watch);
+	free(run->watch);
 	opened_counters_cleanup(&run->opened);
 	workload_cleanup(&run->workload);
 	vec_free(&run->tallies);
@@ -67,46 +71,41 @@ static bool wait_unwatched(struct run *run, bool has_timer, uint64_t deadline_ns
 	return false;
 }
 
-static struct error *count_to_end(struct run *run, struct watch *watch)
+/* Starting a watch costs more than the shortest commands do. */
+static bool wait_watched(struct run *run, uint64_t deadline_ns)
 {
-	const uint64_t interval_ns = run->runner->interval_ns;
-	const bool has_command = run->workload.pid;
-	run->started_ns = monotonic_ns();
-	if (has_command)
-		TRY(workload_release(&run->workload));
-	for (bool is_over = false; !is_over;) {
-		const uint64_t now = monotonic_ns();
-		const uint64_t deadline_ns =
-			interval_ns ? now + interval_ns - (now - run->started_ns) % interval_ns
-				    : UINT64_MAX;
-		if (watch) {
-			const int request =
-				watch_until_end(watch, &run->workload, run->signals, deadline_ns);
-			run->interruption = request ? request : run->interruption;
-		}
-		is_over =
-			watch ? !run->workload.pid : wait_unwatched(run, has_command, deadline_ns);
-		TRY(take_reading(run, is_over));
+	if (!run->watch) {
+		if (wait_unwatched(run, true, monotonic_ns() + NS_PER_MS * 2))
+			return true;
+		run->watch = NEW(struct watch);
+		watch_init(run->watch, run->runner->limits, run->workload.pid, false);
 	}
-	return NULL;
+	const int request = watch_until_end(run->watch, &run->workload, run->signals, deadline_ns);
+	run->interruption = request ? request : run->interruption;
+	return !run->workload.pid;
 }
 
 static struct error *run_once(struct run *run, char *const *command)
 {
 	struct counting *counting = run->runner->counting;
+	const uint64_t interval_ns = run->runner->interval_ns;
 	if (*command)
 		TRY(workload_prepare(&run->workload, command, run->signals, false));
 	TRY(counting_open(counting, run->workload.pid, &run->opened));
-	if (!target_is_command(&counting->target))
-		return count_to_end(run, NULL);
-	AUTO(watch) struct watch watch;
-	watch_init(&watch, run->runner->limits, run->workload.pid, false);
-	TRY(count_to_end(run, &watch));
-	if (monotonic_ns() - run->started_ns < run->runner->limits->min_lost_ns)
-		return NULL;
-	watch_finish(&watch, &run->workload);
-	run->is_starved = judge_verdict(&watch.judge) == VERDICT_STARVED;
-	run->cause = judge_worst_cause(&watch.judge);
+	run->started_ns = monotonic_ns();
+	if (*command)
+		TRY(workload_release(&run->workload));
+	for (bool is_over = false; !is_over;) {
+		const uint64_t now = monotonic_ns();
+		const uint64_t deadline_ns = interval_ns ? now + interval_ns - (now - run->started_ns) % interval_ns : UINT64_MAX;
+		is_over = target_is_command(&counting->target) ? wait_watched(run, deadline_ns) : wait_unwatched(run, *command, deadline_ns);
+		TRY(take_reading(run, is_over));
+	}
+	if (run->watch) {
+		watch_finish(run->watch, &run->workload);
+		run->is_starved = judge_verdict(&run->watch->judge) == VERDICT_STARVED;
+		run->cause = judge_worst_cause(&run->watch->judge);
+	}
 	return NULL;
 }
 
@@ -123,8 +122,7 @@ static struct error *take_turn(struct runner *runner, const struct signal_watch 
 	const bool is_single = runner->repeats == 1 && runner->commands.len == 1;
 	for (unsigned attempt = 0;; attempt++) {
 		AUTO(run)
-		struct run run = { runner, signals, NO_WORKLOAD, { 0 },		  { 0 },
-				   0,	   0,	    false,	 CAUSE_CONTENTION };
+		struct run run = { .runner = runner, .signals = signals, .workload = NO_WORKLOAD };
 		struct error *error = run_once(&run, turn->command);
 		runner->status = turn->series->status = run.workload.status;
 		TRY(error);
