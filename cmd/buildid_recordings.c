@@ -41,8 +41,7 @@ static void explain_search(struct action *action, struct finder *finder,
 			   const struct binary *binary, const struct build_id *id)
 {
 	finder_code(finder, binary);
-	const bool is_found =
-		(finder_debug(finder, binary) != NULL) | (finder_breakpad(finder, binary) != NULL);
+	const bool is_found = finder_debug(finder, binary) || finder_breakpad(finder, binary);
 	const struct elf_file *code = finder_code(finder, binary);
 	vec_each(lookup, finder_lookups(finder, binary)) {
 		const struct error *problem = lookup->problem;

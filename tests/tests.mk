@@ -28,10 +28,10 @@ test-arm64: all
 	@tests/arm64
 
 test-sanitized: all
-	@$(call variant,sanitize) SANITIZE='$(SANITIZERS)' test
+	+@$(call variant,sanitize) SANITIZE='$(SANITIZERS)' test
 
 test-threads: all
-	@$(call variant,threads) SANITIZE=-fsanitize=thread test
+	+@$(call variant,threads) SANITIZE=-fsanitize=thread test
 
 check:
 	@.ci/run
@@ -44,7 +44,7 @@ format:
 	@tests/web/node_modules/.bin/biome check --write --config-path=tests/web util/output/web/*.js util/output/web/*.css tests/web/*.mjs
 
 fuzz: $(PROGRAM)
-	@$(call variant,fuzz) CC=clang FUZZING=1 SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
+	+@$(call variant,fuzz) CC=clang FUZZING=1 SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
 	@tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 bench: all

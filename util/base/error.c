@@ -94,6 +94,7 @@ void note_add(note_vec *notes, const char *kind, const char *format, ...)
 
 void note_hint(note_vec *notes, const char *format, ...)
 {
+	free(vec_last(notes)->hint);
 	FORMAT_INTO(vec_last(notes)->hint, format);
 }
 

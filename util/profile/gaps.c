@@ -33,6 +33,9 @@ static void explain_one(const struct gap *gap, double percent, struct session *s
 						? finder_problem(finder, binary)
 						: NULL;
 		note_cut_stacks(notes, percent, binary->name, gap->end, missing);
+		if (binary->kind == BINARY_ANONYMOUS && gap->end == STACK_NO_RULE)
+			note_hint(notes, "have the runtime keep frame pointers; for java, add "
+					 "-XX:+PreserveFramePointer");
 		return;
 	}
 	note_from_error(notes, "no-symbols",

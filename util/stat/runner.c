@@ -97,8 +97,12 @@ static struct error *run_once(struct run *run, char *const *command)
 		TRY(workload_release(&run->workload));
 	for (bool is_over = false; !is_over;) {
 		const uint64_t now = monotonic_ns();
-		const uint64_t deadline_ns = interval_ns ? now + interval_ns - (now - run->started_ns) % interval_ns : UINT64_MAX;
-		is_over = target_is_command(&counting->target) ? wait_watched(run, deadline_ns) : wait_unwatched(run, *command, deadline_ns);
+		const uint64_t deadline_ns =
+			interval_ns ? now + interval_ns - (now - run->started_ns) % interval_ns
+				    : UINT64_MAX;
+		is_over = target_is_command(&counting->target)
+				  ? wait_watched(run, deadline_ns)
+				  : wait_unwatched(run, *command, deadline_ns);
 		TRY(take_reading(run, is_over));
 	}
 	if (run->watch) {
