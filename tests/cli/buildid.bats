@@ -160,3 +160,14 @@ record_app() {
 	HOME=$PWD/home as_user tprof record -q ./app
 	contains "$(HOME=$PWD/home as_user tprof report --format folded)" innermost
 }
+
+@test "record says when the cache has grown large, and evicts nothing" {
+	need_sampling
+	binaries huge app
+	tprof buildid add huge
+	entry=$(find .debug -name elf)
+	chmod u+w "$entry"
+	truncate -s 100G "$entry"
+	contains "$(tprof record ./app 2>&1)" 'buildid gc'
+	contains "$(cached)" huge
+}

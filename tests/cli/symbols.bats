@@ -223,3 +223,11 @@ has_breakpad_names() {
 	record unshare -mpf --mount-proc sh -c 'mount -t tmpfs none /tmp && node --perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null -' <hot.js
 	between "$(share churn)" 50 100
 }
+
+@test "a vmlinux names another machine's kernel" {
+	printf '.globl _text\n.text\n_text: .skip 0x1200\n.type far_away, %%function\nfar_away: .skip 0x100\n.size far_away, 0x100\n' >kernel.s
+	gcc -nostdlib -static -Wl,-Ttext=0xffffffff80000000,-e,_text -o vmlinux kernel.s
+	fixture located /absent 0
+	lacks "$(tprof report -q -i located.data)" far_away
+	contains "$(tprof report -q -i located.data -k vmlinux)" far_away
+}
