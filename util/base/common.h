@@ -29,7 +29,7 @@
 #define NO_ID UINT32_MAX
 
 /* AUTO(name) releases a variable at the end of its scope, through name_cleanup(). */
-#define AUTO(name) __attribute__((cleanup(name##_cleanup)))
+#define AUTO(name) __attribute__((cleanup(name##_cleanup), unused))
 #define DEFINE_AUTO(name, type, release)                           \
 	static inline void name##_cleanup(__typeof__(type) **slot) \
 	{                                                          \
