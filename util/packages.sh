@@ -28,7 +28,7 @@ libiberty-dev   libiberty/demangle.h
 libxxhash-dev   xxhash.h
 '
 test_needs='bats libcmocka-dev jq linux-perf python3 g++ lld mold libc6-dbg util-linux procps
-clang clang-format clang-tidy libclang-rt-dev shellcheck debuginfod lowdown dpkg-dev openssh-server openssh-client zsh curl tmux chromium dwz llvm bzip2 pyflakes3 zstd time libdevel-nytprof-perl'
+clang clang-format clang-tidy libclang-rt-dev shellcheck debuginfod lowdown dpkg-dev openssh-client zsh curl tmux chromium dwz llvm bzip2 pyflakes3 zstd time libdevel-nytprof-perl'
 x86_test_needs='libc6-dev-i386 lib32gcc-12-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
 
 has() {
@@ -53,6 +53,8 @@ check() {
 install() {
 	wanted="$(echo "$build_needs" | cut -d' ' -f1) $test_needs"
 	[ "$(uname -m)" != x86_64 ] || wanted="$wanted $x86_test_needs"
+	# Under systemd this would start a server that nobody asked for. Without it the ssh tests are skipped.
+	[ -d /run/systemd/system ] || wanted="$wanted openssh-server"
 	command -v npm >/dev/null || wanted="$wanted npm"
 	ls /usr/src/linux-source-*.tar.* >/dev/null 2>&1 || wanted="$wanted linux-source"
 	set --
