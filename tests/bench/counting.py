@@ -5,11 +5,11 @@ import subprocess
 from pathlib import Path
 
 import inputs
-from harness import SOURCES, made, race, shell, show
+from harness import race, shell, show
 
 
 def load(millions: int) -> str:
-    return "./" + made("load", f"gcc -O2 -D_GNU_SOURCE -pthread -o load {SOURCES}/../workloads/load.c") + f" cpu {millions}"
+    return f"{inputs.load()} cpu {millions}"
 
 
 def compare(first: str, second: str, prefix: str = "") -> dict:

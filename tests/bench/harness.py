@@ -6,6 +6,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Callable
 
 SOURCES = Path(__file__).resolve().parent
 shortfalls: list[str] = []
@@ -33,14 +34,18 @@ def run_once(command: str) -> float:
     return time.perf_counter() - start
 
 
-def seconds(*commands: str, runs: int = 15, budget: float = 8) -> list[float]:
+def seconds(*commands: str, runs: int = 15, budget: float = 8, before: Callable[[], None] = lambda: None) -> list[float]:
     """Medians of interleaved runs, after a warm-up. A slow command gets as few as one."""
-    first = [run_once(command) for command in commands]
+    def timed(command: str) -> float:
+        before()
+        return run_once(command)
+
+    first = [timed(command) for command in commands]
     times: list[list[float]] = [[] for _ in commands]
     for turn in range(runs):
         for command, warm_up, own in zip(commands, first, times):
             if (turn + 1) * warm_up <= budget:
-                own.append(run_once(command))
+                own.append(timed(command))
     return [statistics.median(own or [warm_up]) for warm_up, own in zip(first, times)]
 
 
@@ -57,11 +62,11 @@ def show(work: str, figures: str, target: str, is_met: bool) -> None:
 
 
 def show_ratio(work: str, own: float, peer_name: str, peer: float, wanted: float) -> None:
-    show(work, f"{own * 1000:.1f} ms, {peer_name} {peer * 1000:.0f} ms, {peer / own:.1f}x", f"{wanted}x", peer / own >= wanted)
+    show(work, f"{own * 1000:.1f} ms, {peer_name} {peer * 1000:.{1 if peer < 0.1 else 0}f} ms, {peer / own:.1f}x", f"{wanted}x", peer / own >= wanted)
 
 
-def race(work: str, own: str, peer: str, wanted: float) -> None:
-    own_time, peer_time = seconds(own, peer)
+def race(work: str, own: str, peer: str, wanted: float, runs: int = 15) -> None:
+    own_time, peer_time = seconds(own, peer, runs=runs)
     show_ratio(work, own_time, peer.split()[0], peer_time, wanted)
 
 

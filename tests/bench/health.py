@@ -11,12 +11,8 @@ sys.path.append(str(SOURCES.parent / "cli"))
 import scenarios  # noqa: E402
 
 
-def build_load() -> None:
-    made("load", f"gcc -O2 -D_GNU_SOURCE -pthread -o load {SOURCES}/../workloads/load.c")
-
-
 def verdicts() -> None:
-    build_load()
+    inputs.load()
     kinds = scenarios.usable_evidence()
     for name, scenario in scenarios.SCENARIOS.items():
         try:
@@ -36,7 +32,7 @@ def verdicts() -> None:
 
 
 def false_alarms() -> None:
-    build_load()
+    inputs.load()
     kinds, alarms = scenarios.usable_evidence(), 0
     jobs = ["true", "sleep 0.01", "ls -R /usr/include", f"./load cpu {scenarios.work(0.02)} 8", "./load pingpong 20000",
             f"./load cpu {scenarios.work(0.15)}", f"{inputs.PYTHON} 0.1"] * 28
@@ -48,7 +44,7 @@ def false_alarms() -> None:
 
 
 def overhead() -> None:
-    build_load()
+    inputs.load()
     jobs = [("ordinary work", f"./load cpu {scenarios.work(1)} {len(scenarios.CPUS)}", 2), ("a compiler", inputs.COMPILE, 2),
             ("sched pipe on one CPU", f"taskset -c {scenarios.FIRST} perf bench sched pipe -l 400000", 10)]
     for name, job, limit in jobs:

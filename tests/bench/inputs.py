@@ -1,5 +1,8 @@
 """The programs and recordings that the benchmarks share."""
 
+import struct
+from pathlib import Path
+
 from harness import SOURCES, made
 
 PYTHON = f"/usr/bin/python3 {SOURCES}/programs/mixed.py"
@@ -12,6 +15,10 @@ def known() -> str:
     return "./" + made("known", f"gcc -O2 -g -D_GNU_SOURCE -pthread -o known {SOURCES}/../workloads/known.c")
 
 
+def load() -> str:
+    return "./" + made("load", f"gcc -O2 -D_GNU_SOURCE -pthread -o load {SOURCES}/../workloads/load.c")
+
+
 def xz() -> str:
     return "xz -kf " + made("blob", "head -c 3000000 $(g++ -print-prog-name=cc1plus) >blob")
 
@@ -19,6 +26,35 @@ def xz() -> str:
 def large(name: str = "large.data") -> str:
     """About 340,000 samples with frame-pointer stacks."""
     return made(name, f"{PERF_RECORD} -g -F 25000 -o {name} -- sh -c '{PYTHON} 6.8; {NODE} 6.3'")
+
+
+def tiny(name: str = "tiny.data") -> str:
+    """About 200 samples."""
+    return made(name, f"{PERF_RECORD} -g -o {name} -- {known()} split 50")
+
+
+def repeated(source: str, times: int) -> str:
+    """Each sample stands `times` times in a row, so the stacks are the same and only their number grows."""
+    target = Path(f"{times}-{source}")
+    if target.exists():
+        return target.name
+    whole = Path(source).read_bytes()
+    start, size = struct.unpack_from("QQ", whole, 40)
+    head, tail, offset = bytearray(whole[:start]), bytearray(whole[start + size:]), start
+    with target.open("wb") as out:
+        out.seek(start)
+        while offset < start + size:
+            kind, _, length = struct.unpack_from("IHH", whole, offset)
+            out.write(whole[offset:offset + length] * (times if kind == 9 else 1))
+            offset += length
+        growth = out.tell() - offset
+        struct.pack_into("Q", head, 48, size + growth)
+        for section in range(int.from_bytes(whole[72:104], "little").bit_count()):
+            struct.pack_into("Q", tail, 16 * section, struct.unpack_from("Q", tail, 16 * section)[0] + growth)
+        out.write(tail)
+        out.seek(0)
+        out.write(head)
+    return target.name
 
 
 def raw_stacks() -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import shortfalls
 
-MODULES = ["recording", "reading", "health", "symbols", "counting", "views", "remote"]
+MODULES = ["recording", "reading", "health", "symbols", "counting", "views", "remote", "commands", "scale"]
 
 
 def main(program: str, folder: str, *names: str) -> int:

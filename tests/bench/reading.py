@@ -1,8 +1,6 @@
 """`tprof report` and `tprof script`."""
 
 import shutil
-import struct
-from pathlib import Path
 
 import inputs
 from harness import cost, race, seconds, show, show_ratio, skip
@@ -40,26 +38,8 @@ def processes() -> None:
     race("call tree, 6,000 processes", f"tprof report -i {file} --children -g", f"perf report -i {file} --stdio", 8)
 
 
-def repeat_samples(source: str, target: str, times: int) -> None:
-    """Each sample stands `times` times in a row, so the stacks are the same and only their number grows."""
-    whole = Path(source).read_bytes()
-    start, size = struct.unpack_from("QQ", whole, 40)
-    data, offset = bytearray(), start
-    while offset < start + size:
-        kind, _, length = struct.unpack_from("IHH", whole, offset)
-        data += whole[offset:offset + length] * (times if kind == 9 else 1)
-        offset += length
-    head, tail = bytearray(whole[:start]), bytearray(whole[start + size:])
-    struct.pack_into("Q", head, 48, len(data))
-    for section in range(int.from_bytes(whole[72:104], "little").bit_count()):
-        struct.pack_into("Q", tail, 16 * section, struct.unpack_from("Q", tail, 16 * section)[0] + len(data) - size)
-    Path(target).write_bytes(head + data + tail)
-
-
 def growth() -> None:
-    if not Path("tenfold.data").exists():
-        repeat_samples(inputs.large(), "tenfold.data", 10)
-    commands = [f"tprof report --children -i {file}" for file in (inputs.large(), "tenfold.data")]
+    commands = [f"tprof report --children -i {file}" for file in (inputs.large(), inputs.repeated(inputs.large(), 10))]
     times, memory = seconds(*commands), [cost(command).megabytes for command in commands]
     slower, larger = times[1] / times[0], memory[1] / memory[0]
     show("ten times the samples", f"{slower:.1f}x the time, {larger:.2f}x the memory", "10x, 1.5x", slower <= 10 and larger <= 1.5)
