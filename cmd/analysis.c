@@ -61,6 +61,9 @@ static struct error *measure_span(const char *path, struct time_range *span)
 			error_usage("option --time: a pipe's length is not known in advance"),
 			"give the range in seconds, or save the recording to a file");
 	TRY(session_open(path, &options, &session));
+	*span = session->recording->sampled;
+	if (span->end)
+		return NULL;
 	TRY(session_run(session, NULL));
 	if (session->sample_count)
 		*span = session->sampled;

@@ -6,12 +6,18 @@
 #include "cmd/output.h"
 #include "profile/inventory.h"
 
+static struct error *open_recording(struct action *action, const char *path,
+				    struct analysis *analysis, struct session **session)
+{
+	TRY(analysis_prepare(analysis, &action->settings->analysis, action->call, path));
+	return session_open(path, &analysis->options, session);
+}
+
 static struct error *open_and_read(struct action *action, const char *path,
 				   struct analysis *analysis, struct session **session,
 				   bool **was_hit)
 {
-	TRY(analysis_prepare(analysis, &action->settings->analysis, action->call, path));
-	TRY(session_open(path, &analysis->options, session));
+	TRY(open_recording(action, path, analysis, session));
 	return session_find_hits(*session, was_hit);
 }
 
@@ -21,7 +27,13 @@ struct error *buildid_list_recording(struct action *action, const char *path)
 	AUTO(session) struct session *session = NULL;
 	AUTO(heap) bool *was_hit = NULL;
 	AUTO(pool) struct pool seen = { 0 };
-	TRY(open_and_read(action, path, &analysis, &session, &was_hit));
+	TRY(open_recording(action, path, &analysis, &session));
+	if (!action->settings->with_hits && reader_has_whole_header(session->reader))
+		vec_each(listed, &session->recording->build_ids)
+			action_list(action, &listed->id, listed->path, NULL);
+	if (action->rows.len)
+		return NULL;
+	TRY(session_find_hits(session, &was_hit));
 	vec_each(each, &session->machine.binaries) {
 		const struct binary *binary = *each;
 		const struct build_id *id = binary_build_id(binary, session->recording);
@@ -52,7 +64,7 @@ static void explain_search(struct action *action, struct finder *finder,
 				    : problem->message);
 	}
 	finder_add_notes(finder, &action->notes);
-	if (is_found || (code && elf_has_symtab(code)))
+	if (is_found || (code && code->has_symtab))
 		return;
 	note_add(&action->notes, "no-symbols",
 		 code ? "only its exported names were found" : "nothing was found");
@@ -120,13 +132,12 @@ static struct error *copy_into_tree(struct action *action, const struct archive_
 	char *path = is_code ? must_asprintf("%s%s", action->operands[0], item->key.path)
 			     : build_id_path(store, &item->key.id, ".debug");
 	AUTO(heap) char *folder = path_folder(path);
-	AUTO(vec) byte_buf contents = { 0 };
-	int code = lseek(item->fd, 0, SEEK_SET) < 0 ? errno
-						    : read_all(item->fd, SIZE_MAX / 2, &contents);
-	code = code ? code : make_folders(folder, 0777);
+	int code = make_folders(folder, 0777);
 	/* A folder such as / has real binaries in it. */
 	AUTO(fd) int fd = code ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-	code = code ? code : fd < 0 ? errno : write_all(fd, contents.at, contents.len);
+	code = code	? code
+	       : fd < 0 ? errno
+			: write_all(fd, item->contents.at, cursor_left(&item->contents));
 	action_list(action, &item->key.id, path, code ? "left as it was" : "written");
 	return code && code != EEXIST ? error_system(code, "cannot write %s", path) : NULL;
 }
@@ -140,13 +151,11 @@ struct error *buildid_symfs(struct action *action)
 		action, action->settings->input ? action->settings->input : "perf.data", &analysis,
 		&session, &was_hit);
 	for (size_t id = 0; !error && id < session->machine.binaries.len; id++) {
-		AUTO(vec) archive_item_vec items = { 0 };
+		AUTO(archive_items) archive_item_vec items = { 0 };
 		if (was_hit[id])
 			session_gather_files(session, session->machine.binaries.at[id], &items);
-		vec_each(item, &items) {
+		vec_each(item, &items)
 			error = error ? error : copy_into_tree(action, item);
-			close(item->fd);
-		}
 	}
 	return error;
 }
@@ -161,7 +170,7 @@ struct error *buildid_archive(struct action *action)
 	AUTO(analysis) struct analysis analysis = { 0 };
 	AUTO(session) struct session *session = NULL;
 	AUTO(heap) bool *was_hit = NULL;
-	AUTO(vec) archive_item_vec items = { 0 };
+	AUTO(archive_items) archive_item_vec items = { 0 };
 	TRY(refuse_to_overwrite(output, input));
 	TRY(open_and_read(action, input, &analysis, &session, &was_hit));
 	vec_each(each, &session->machine.binaries) {
@@ -177,12 +186,8 @@ struct error *buildid_archive(struct action *action)
 				 "left out %s, which has no build-id or cannot be found",
 				 binary->path);
 	}
-	struct error *error = archive_write(output, &items);
-	vec_each(item, &items)
-		close(item->fd);
-	if (!error)
-		note_add(&action->notes, "archive",
-			 "wrote %s; on the other machine, run `tprof buildid unpack` on it",
-			 output);
-	return error;
+	TRY(archive_write(output, &items));
+	note_add(&action->notes, "archive",
+		 "wrote %s; on the other machine, run `tprof buildid unpack` on it", output);
+	return NULL;
 }

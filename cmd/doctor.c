@@ -188,7 +188,7 @@ static struct error *check_binary(const struct analysis *analysis, const char *p
 	     lack(file->build_id.size, path, "build-id", "link it with -Wl,--build-id"),
 	     build_id_text(&file->build_id).text);
 	find(findings, "symbols", LIMITED,
-	     lack(has_breakpad || elf_has_symtab(best), path, "symbol table",
+	     lack(has_breakpad || best->has_symtab, path, "symbol table",
 		  "link it without -s, install its debug package, or add its build folder to "
 		  "symbols.path"),
 	     best->path);

@@ -161,7 +161,10 @@ static struct error *add_recording(const struct invocation *call,
 	analysis->options.symbols.needs_lines = sort_order_has(&view->rows.order, SORT_SRCLINE);
 	analysis->options.skips_callers = settings->only_header;
 	TRY(session_open(path, &analysis->options, &session));
-	TRY(profile_add_session(profile, session, details_for(settings, view)));
+	if (!settings->only_header)
+		TRY(profile_add_session(profile, session, details_for(settings, view)));
+	else if (!reader_has_whole_header(session->reader))
+		TRY(session_run(session, NULL));
 	if (headers)
 		write_header(session->recording, &session->sampled, headers);
 	return NULL;

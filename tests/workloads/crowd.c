@@ -1,4 +1,5 @@
-/* Very many of one thing, each a little busy. usage: crowd processes|threads|libraries COUNT MICROSECONDS */
+/* Very many of one thing, each a little busy. usage: crowd processes|threads|libraries COUNT
+ * MICROSECONDS */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>

@@ -63,6 +63,8 @@ static inline void heap_cleanup(void *slot)
 __attribute__((returns_nonnull)) void *must_have(void *allocation);
 __attribute__((returns_nonnull)) void *must_malloc(size_t size);
 __attribute__((returns_nonnull)) void *must_calloc(size_t count, size_t size);
+/* For memory that will all be used at once, in no order. */
+__attribute__((returns_nonnull)) void *must_calloc_dense(size_t size);
 __attribute__((returns_nonnull)) char *must_strdup(const char *text);
 __attribute__((returns_nonnull)) char *must_strndup(const char *text, size_t limit);
 __attribute__((returns_nonnull)) PRINTF(1, 2) char *must_asprintf(const char *format, ...);

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 int open_regular(const char *path)
 {
@@ -144,6 +145,12 @@ void list_numbered(const char *path, int_vec *numbers)
 	}
 }
 
+size_t file_limit(void)
+{
+	struct rlimit limit;
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
+}
+
 const char *path_base(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -162,4 +169,32 @@ void sink_flush(struct sink *sink)
 	if (!sink->failure)
 		sink->failure = write_all(sink->fd, sink->buf.at, sink->buf.len);
 	sink->buf.len = 0;
+}
+
+struct error *mapped_file_open(int fd, struct mapped_file *file)
+{
+	struct stat status;
+	*file = (struct mapped_file){ 0 };
+	if (fstat(fd, &status) != 0)
+		return error_system(errno, "cannot examine it");
+	if (status.st_size == 0)
+		return NULL;
+	uint8_t *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (data == MAP_FAILED)
+		return error_system(errno, "cannot map it into memory");
+	*file = (struct mapped_file){ data, (size_t)status.st_size };
+	return NULL;
+}
+
+void mapped_file_trim(const struct mapped_file *file)
+{
+	if (file->size >= MIB)
+		madvise(file->data, file->size, MADV_DONTNEED);
+}
+
+void mapped_file_cleanup(struct mapped_file *file)
+{
+	if (file->data)
+		munmap(file->data, file->size);
+	*file = (struct mapped_file){ 0 };
 }

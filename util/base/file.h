@@ -59,9 +59,22 @@ void list_folder_at(int parent, const char *path, str_vec *names);
 /* The entries of a folder whose names are numbers, such as the processes in /proc. */
 void list_numbered(const char *path, int_vec *numbers);
 
+/* How many descriptors this process may have open. */
+size_t file_limit(void);
+
 const char *path_base(const char *path);
 /* A new string with all but the last component. */
 char *path_folder(const char *path);
+
+struct mapped_file {
+	uint8_t *data;
+	size_t size;
+};
+
+MUST_USE struct error *mapped_file_open(int fd, struct mapped_file *file);
+/* Gives a large file's memory back. Its pages are read in again as they are used. */
+void mapped_file_trim(const struct mapped_file *file);
+void mapped_file_cleanup(struct mapped_file *file);
 
 /* Buffered output. Append to `buf`, and call sink_step() between rows. */
 struct sink {

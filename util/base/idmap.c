@@ -4,7 +4,7 @@ void idmap_grow(struct idmap *map)
 {
 	const struct idmap old = *map;
 	map->capacity = old.capacity ? old.capacity * 2 : 16;
-	map->slots = must_calloc(map->capacity, sizeof(*map->slots));
+	map->slots = must_calloc_dense(map->capacity * sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].used)
 			*idmap_probe(map, old.slots[i].a, old.slots[i].b) = old.slots[i];

@@ -48,6 +48,21 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *capacity, s
 	     (item)++)
 #define vec_sort(vec, order) \
 	((vec)->len > 1 ? qsort((vec)->at, (vec)->len, vec_item_size(vec), order) : (void)0)
+/* How many of the items, which are in the order of their 64-bit `key`, have it at or below `value`.
+ */
+#define vec_count_up_to(vec, key, value) \
+	((vec)->len ? count_up_to(&(vec)->at->key, vec_item_size(vec), (vec)->len, value) : 0)
+
+static inline size_t count_up_to(const uint64_t *first_key, size_t item_size, size_t count,
+				 uint64_t value)
+{
+	const size_t stride = item_size / sizeof(*first_key);
+	size_t low = 0;
+	for (; count > 1; count -= count / 2)
+		low += first_key[(low + count / 2) * stride] <= value ? count / 2 : 0;
+	return low + (count && first_key[low * stride] <= value);
+}
+
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (vec)->len = (vec)->cap = 0)
 /* For AUTO(vec): the items are the first member of every VEC. */
 #define vec_cleanup heap_cleanup

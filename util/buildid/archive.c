@@ -31,6 +31,13 @@ DEFINE_LIBRARY(tar, "libarchive.so.13", "libarchive13", ARCHIVE_FUNCTIONS)
 
 #define LARGEST_MEMBER (INT64_C(16) << 30)
 
+void archive_items_cleanup(archive_item_vec *items)
+{
+	vec_each(item, items)
+		mapped_file_cleanup(&item->owned);
+	vec_free(items);
+}
+
 static struct error *failure_of(const struct tar *api, struct archive *archive, const char *action,
 				const char *path)
 {
@@ -60,18 +67,18 @@ static bool add_item(const struct tar *api, struct archive *archive,
 	AUTO(heap) char *name = must_asprintf("%s/%s", entry, item->file);
 	AUTO(heap) char *target = must_asprintf("../../%s", entry);
 	AUTO(heap) char *link = build_id_path(".", &item->key.id, "");
-	AUTO(heap) char *chunk = must_malloc(MIB);
-	struct stat status;
 	if (starts_entry && item->key.id.size &&
 	    !add_header(api, archive, link + strlen("./"), S_IFLNK | 0777, 0, target))
 		return false;
-	if (fstat(item->fd, &status) != 0 ||
-	    !add_header(api, archive, name, S_IFREG | 0644, status.st_size, NULL))
+	if (!add_header(api, archive, name, S_IFREG | 0644, (int64_t)cursor_left(&item->contents),
+			NULL))
 		return false;
-	for (ssize_t offset = 0, got; (got = pread(item->fd, chunk, MIB, offset)) != 0;
-	     offset += got)
-		if (got < 0 || api->archive_write_data(archive, chunk, (size_t)got) != got)
+	for (struct cursor rest = item->contents; cursor_left(&rest);) {
+		const size_t size = MIN(cursor_left(&rest), MIB);
+		if (api->archive_write_data(archive, cursor_take(&rest, size), size) !=
+		    (ssize_t)size)
 			return false;
+	}
 	return true;
 }
 
@@ -118,6 +125,9 @@ static struct error *add_member(const char *root, const char *name, int fd, str_
 	AUTO(heap) char *path = NULL;
 	AUTO(vec) byte_buf text = { 0 };
 	struct cache_key key;
+	/* Nothing could check it, and it can be made again. */
+	if (streq(file, CACHE_DWARF))
+		return NULL;
 	if (!cache_parse_entry_name(entry + (after_prefix(entry, "./") ? 2 : 0), &key, &path)) {
 		note_add(notes, "not-an-entry", "left out %s, which is not part of a cache entry",
 			 name);

@@ -1,15 +1,19 @@
 /* Archives of cache entries, laid out as `perf archive` does. */
 #pragma once
 
+#include "base/file.h"
 #include "buildid/cache.h"
 
 /* A file for an archive, and its place there. */
 struct archive_item {
 	struct cache_key key;
 	const char *file;
-	int fd;
+	struct cursor contents;
+	struct mapped_file owned; /* unless the contents are borrowed */
 };
 typedef VEC(struct archive_item) archive_item_vec;
+
+void archive_items_cleanup(archive_item_vec *items);
 
 /* The name's ending picks the compression: .gz, .xz, .zst, .tar, or else bzip2. An entry's files
  * must lie together. */

@@ -36,7 +36,8 @@ bool cache_is_elf_file(const char *name)
 bool cache_is_entry_file(const char *name)
 {
 	return cache_is_elf_file(name) || streq(name, CACHE_KALLSYMS) ||
-	       streq(name, CACHE_BREAKPAD) || streq(name, CACHE_JIT) || streq(name, "probes");
+	       streq(name, CACHE_BREAKPAD) || streq(name, CACHE_JIT) || streq(name, CACHE_DWARF) ||
+	       streq(name, "probes");
 }
 
 void cache_mark_used(const char *path)
@@ -75,8 +76,8 @@ char *cache_file_path(const char *root, const struct cache_key *key, const char 
 	}
 	AUTO(heap) char *link = build_id_path(root, &key->id, "");
 	/* Old versions of perf kept the binary where the entry's folder now is. */
-	if (!streq(file, CACHE_DEBUG) && !streq(file, CACHE_BREAKPAD) && stat(link, &status) == 0 &&
-	    S_ISREG(status.st_mode))
+	if (!streq(file, CACHE_DEBUG) && !streq(file, CACHE_BREAKPAD) &&
+	    !streq(file, CACHE_DWARF) && stat(link, &status) == 0 && S_ISREG(status.st_mode))
 		return TAKE(link);
 	return must_asprintf("%s/%s", link, file);
 }

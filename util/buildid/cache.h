@@ -13,6 +13,7 @@
 #define CACHE_KALLSYMS "kallsyms"
 #define CACHE_BREAKPAD "breakpad.sym"
 #define CACHE_JIT "jit-symbols"
+#define CACHE_DWARF "dwarf"
 #define CACHE_MISSES ".misses"
 #define CACHE_DRAFT_PREFIX ".draft-"
 

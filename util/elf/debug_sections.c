@@ -6,10 +6,11 @@
 #include <zstd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/parallel.h"
 
-static const char *const wanted[] = { "info",	"line",	    "line_str", "str",	      "abbrev",
-				      "ranges", "rnglists", "addr",	"str_offsets" };
+static const char *const wanted[] = { "info",	"line",	    "line_str", "str",	       "abbrev",
+				      "ranges", "rnglists", "addr",	"str_offsets", "aranges" };
 enum {
 	LINE = 1,
 	LINE_STRINGS,
@@ -90,11 +91,12 @@ struct image_head {
 	Elf64_Ehdr file;
 	Elf64_Shdr sections[WANTED + 2];
 	char names[WANTED + 1][24];
+	uint64_t source; /* tells apart debug files with the same build-id */
 };
 
-static void write_head(const struct elf_file *file, const struct unpacking *job)
+static void write_head(const struct elf_file *file, const struct unpacking *job,
+		       struct image_head *head)
 {
-	struct image_head *head = (struct image_head *)job->image;
 	const uint8_t order = (uint8_t)elf_getident(file->elf, NULL)[EI_DATA];
 	*head = (struct image_head){ .file = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
 							    ELFCLASS64, order, EV_CURRENT },
@@ -116,6 +118,10 @@ static void write_head(const struct elf_file *file, const struct unpacking *job)
 				      .sh_type = SHT_PROGBITS,
 				      .sh_offset = job->pieces[i].offset,
 				      .sh_size = job->pieces[i].size };
+		/* A packed section ends in a checksum. */
+		const size_t tail = MIN(cursor_left(&job->pieces[i].packed), 64);
+		head->source =
+			XXH3_64bits_withSeed(job->pieces[i].packed.end - tail, tail, head->source);
 	}
 	Elf_Data parts[] = { { &head->file, ELF_T_EHDR, EV_CURRENT, sizeof(head->file), 0, 0 },
 			     { head->sections, ELF_T_SHDR, EV_CURRENT, sizeof(head->sections), 0,
@@ -124,7 +130,31 @@ static void write_head(const struct elf_file *file, const struct unpacking *job)
 		elf64_xlatetof(part, part, order);
 }
 
-void debug_sections_open(struct debug_sections *sections, struct elf_file *file)
+static bool use_saved(struct debug_sections *sections, const struct elf_file *file,
+		      struct unpacking *job, int fd)
+{
+	struct image_head expected;
+	write_head(file, job, &expected);
+	if (fd < 0 || error_discard(mapped_file_open(fd, &sections->saved)))
+		return false;
+	job->image = (char *)sections->saved.data;
+	if (sections->saved.size == sections->size &&
+	    memcmp(job->image, (const char *)&expected, sizeof(expected)) == 0)
+		return true;
+	mapped_file_cleanup(&sections->saved);
+	return false;
+}
+
+static void unpack_all(struct debug_sections *sections, const struct elf_file *file,
+		       struct unpacking *job)
+{
+	AUTO(team) struct team *team = team_create(sections->size > MIB ? 0 : 1);
+	job->image = sections->image = must_calloc_dense(sections->size);
+	team_run(team, &job->loop, WANTED);
+	write_head(file, job, (struct image_head *)job->image);
+}
+
+void debug_sections_open(struct debug_sections *sections, struct elf_file *file, int saved)
 {
 	struct unpacking job = { .loop = { unpack } };
 	size_t size = sizeof(struct image_head);
@@ -143,10 +173,9 @@ void debug_sections_open(struct debug_sections *sections, struct elf_file *file)
 		is_packed |= job.pieces[i].method != STORED;
 	}
 	if (is_packed) {
-		AUTO(team) struct team *team = team_create(size > MIB ? 0 : 1);
-		job.image = sections->image = must_malloc(size);
-		team_run(team, &job.loop, WANTED);
-		write_head(file, &job);
+		sections->size = size;
+		if (!use_saved(sections, file, &job, saved))
+			unpack_all(sections, file, &job);
 		sections->elf = elf_memory(job.image, size);
 		array_each(piece, job.pieces)
 			piece->packed =
@@ -164,6 +193,7 @@ void debug_sections_cleanup(struct debug_sections *sections)
 	dwarf_end(sections->dwarf);
 	elf_end(sections->elf);
 	free(sections->image);
+	mapped_file_cleanup(&sections->saved);
 }
 
 int elf_open_mini_debug_info(const struct elf_file *file)

@@ -36,6 +36,12 @@ static void read_layout(struct elf_file *file)
 	}
 }
 
+void elf_file_let_go(struct elf_file *file)
+{
+	if (elf_cntl(file->elf, ELF_C_FDREAD) == 0)
+		fd_cleanup(&file->fd);
+}
+
 struct error *elf_file_open(int fd, const char *path, enum elf_access access,
 			    struct elf_file **result)
 {
@@ -47,14 +53,20 @@ struct error *elf_file_open(int fd, const char *path, enum elf_access access,
 	file->elf = elf_begin(fd, access == ELF_MAPPED ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
 	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &header))
 		return error_new("not an ELF file");
-	if (access == ELF_MAPPED && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
+	if (access == ELF_MAPPED) {
+		elf_cntl(file->elf, ELF_C_FDDONE);
 		fd_cleanup(&file->fd);
+		file->mapping.data = (uint8_t *)elf_rawfile(file->elf, &file->mapping.size);
+		if (!file->mapping.data)
+			return error_new("it cannot be mapped into memory");
+	}
 	file->machine = header.e_machine;
 	file->entry = header.e_entry;
 	file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
 	file->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) !=
 		     (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	read_layout(file);
+	file->has_symtab = elf_section(file, ".symtab", NULL) != NULL;
 	*result = TAKE(file);
 	return NULL;
 }

@@ -5,7 +5,7 @@
 #include <gelf.h>
 
 #include "base/build_id.h"
-#include "base/error.h"
+#include "base/file.h"
 #include "base/intern.h"
 #include "elf/symtab.h"
 
@@ -21,10 +21,11 @@ struct elf_segment {
 
 struct elf_file {
 	Elf *elf;
-	int fd; /* -1 once it is mapped */
+	int fd;			    /* -1 once it is all in memory */
+	struct mapped_file mapping; /* libelf's, with ELF_MAPPED */
 	char *path;
 	uint16_t machine;
-	bool is_64_bit, swap;
+	bool is_64_bit, swap, has_symtab;
 	uint64_t entry;
 	struct build_id build_id;
 	VEC(struct elf_segment) segments;
@@ -42,6 +43,8 @@ MUST_USE struct error *elf_file_open(int fd, const char *path, enum elf_access a
 				     struct elf_file **result);
 /* An error names the file. */
 MUST_USE struct error *elf_file_open_path(const char *path, struct elf_file **result);
+/* For one that is not mapped: reads all of it, and closes its descriptor. */
+void elf_file_let_go(struct elf_file *file);
 void elf_file_close(struct elf_file *file);
 DEFINE_AUTO(elf_file, struct elf_file, elf_file_close)
 
@@ -65,11 +68,6 @@ Elf_Scn *elf_section(const struct elf_file *file, const char *name, GElf_Shdr *h
 const char *elf_section_name(const struct elf_file *file, const GElf_Shdr *header);
 /* Empty for a NULL section. */
 struct cursor elf_section_bytes(const struct elf_file *file, Elf_Scn *section);
-
-static inline bool elf_has_symtab(const struct elf_file *file)
-{
-	return elf_section(file, ".symtab", NULL) != NULL;
-}
 
 static inline bool elf_has_dwarf(const struct elf_file *file)
 {

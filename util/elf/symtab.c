@@ -40,15 +40,8 @@ void symtab_sort(struct symtab *table)
 
 const struct symbol *symtab_before(const struct symtab *table, uint64_t address)
 {
-	size_t low = 0, high = table->symbols.len;
-	while (low < high) {
-		const size_t middle = (low + high) / 2;
-		if (table->symbols.at[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &table->symbols.at[low - 1] : NULL;
+	const size_t count = vec_count_up_to(&table->symbols, start, address);
+	return count ? &table->symbols.at[count - 1] : NULL;
 }
 
 static bool is_old_version(const char *name)

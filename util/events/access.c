@@ -120,8 +120,7 @@ static struct error *explain(const struct access *access, const struct attempt *
 		return explain_refusal(access, attempt, code);
 	case EMFILE:
 		return error_hint(error_system(code, "cannot open event %s", name),
-				  "each event takes a descriptor for each thread and CPU; raise "
-				  "`ulimit -Hn`, or narrow it with -t or -C");
+				  "raise the limit that `ulimit -Hn` shows");
 	case ESRCH:
 		return error_hint(error_new("process or thread %d does not exist", attempt->tid),
 				  "check the number with ps");

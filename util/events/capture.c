@@ -11,13 +11,6 @@
 #include "events/tracefs.h"
 #include "perfdata/record.h"
 
-/* A ring belongs to an idle event of tprof's own, so it lasts whichever measured threads come and
- * go. */
-struct cpu_ring {
-	struct counter *owner;
-	struct ring *ring;
-};
-
 /*
  * A process that forks while an event is being switched can miss the change, and pass that on.
  * So each switch is made once more a little later, and samples from while it was off are dropped.
@@ -32,9 +25,11 @@ struct capture {
 	const struct access *access;
 	const struct recording *recording;
 	int_vec online;
-	VEC(struct cpu_ring) by_cpu;
+	/* A ring belongs to an idle event of tprof's own, so it outlasts the measured threads. */
+	VEC(struct counter *) ring_owners;
+	VEC(struct ring *) rings; /* by CPU */
 	size_t ring_size;
-	opened_counter_vec counters;
+	struct counters counters;
 	uint32_t tracker;
 	VEC(struct switch_state) switches; /* by event */
 	/* A thread that starts while we attach can both inherit an event and be given it. */
@@ -54,13 +49,13 @@ static struct perf_event_attr idle_attr(void)
 
 static void close_rings(struct capture *capture)
 {
-	vec_each(cpu, &capture->by_cpu) {
-		if (cpu->ring)
-			ring_close(cpu->ring);
-		if (cpu->owner)
-			counter_close(cpu->owner);
-	}
-	vec_free(&capture->by_cpu);
+	vec_each(ring, &capture->rings)
+		if (*ring)
+			ring_close(*ring);
+	vec_each(owner, &capture->ring_owners)
+		counter_close(*owner);
+	vec_free(&capture->rings);
+	vec_free(&capture->ring_owners);
 }
 
 /*
@@ -92,7 +87,7 @@ static int leave_tracepoints_to_others(const struct capture *capture)
 void capture_destroy(struct capture *capture)
 {
 	AUTO(fd) int holder = leave_tracepoints_to_others(capture);
-	opened_counters_cleanup(&capture->counters);
+	counters_cleanup(&capture->counters);
 	close_rings(capture);
 	vec_free(&capture->online);
 	vec_free(&capture->switches);
@@ -108,16 +103,17 @@ static struct error *open_rings(struct capture *capture, int *map_failure)
 	attr.wakeup_watermark = (uint32_t)(capture->ring_size / 4);
 	*map_failure = 0;
 	vec_each(cpu, &capture->online) {
-		vec_cover(&capture->by_cpu, *cpu);
-		struct cpu_ring *ring = &capture->by_cpu.at[*cpu];
+		struct counter *owner;
 		/* The first event on any thread makes the kernel wait 10 ms or more, which events
 		 * on CPUs avoid. */
 		const int tid = target_is_whole_cpus(capture->target) ? -1 : 0;
-		const int code = counter_open(&attr, tid, *cpu, NULL, &ring->owner);
+		const int code = counter_open(&attr, tid, *cpu, NULL, &owner);
 		if (code)
 			return access_explain(capture->access,
 					      &(struct attempt){ "dummy", &attr, tid, true }, code);
-		if ((*map_failure = ring_open(ring->owner, capture->ring_size, &ring->ring)))
+		vec_push(&capture->ring_owners, owner);
+		vec_cover(&capture->rings, *cpu);
+		if ((*map_failure = ring_open(owner, capture->ring_size, &capture->rings.at[*cpu])))
 			break;
 	}
 	return NULL;
@@ -191,8 +187,9 @@ static struct error *open_tracker(struct capture *capture, event_spec_vec *specs
 	attr->disabled = true;
 	attr->enable_on_exec = target_is_command(&whole);
 	TRY(opener_negotiate(vec_last(specs), &whole, capture->access, &(bool){ false }));
-	return opener_open(specs, capture->tracker, specs->len, &whole, &capture->online,
-			   capture->access, &capture->counters);
+	return opener_open(&(struct opening){ specs, capture->tracker, specs->len, &whole,
+					      &capture->online, capture->rings.at, capture->access,
+					      &capture->counters });
 }
 
 static struct error *describe_events(const event_spec_vec *specs, struct recording *recording)
@@ -208,38 +205,43 @@ static struct error *describe_events(const event_spec_vec *specs, struct recordi
 	return tracepoints.len ? tracefs_describe(&tracepoints, &recording->tracing_data) : NULL;
 }
 
+struct switching {
+	struct counter_visitor visitor;
+	uint32_t event;
+	bool on;
+};
+
+static void switch_one(struct counter_visitor *visitor, const struct opened_counter *opened)
+{
+	const struct switching *job = container_of(visitor, struct switching, visitor);
+	if (opened->event == job->event)
+		counter_switch(opened->counter, job->on);
+}
+
+static void switch_event(const struct capture *capture, uint32_t event, bool on)
+{
+	counters_visit(&capture->counters,
+		       &(struct switching){ { switch_one }, event, on }.visitor);
+}
+
 struct error *capture_open(struct capture *capture, event_spec_vec *specs, enum following following,
 			   struct recording *recording)
 {
 	const struct target *target = capture->target;
 	capture->recording = recording;
-	TRY(opener_open(specs, 0, specs->len, target,
-			target->cpus.len ? &target->cpus : &capture->online, capture->access,
-			&capture->counters));
+	TRY(opener_open(&(struct opening){
+		specs, 0, specs->len, target, target->cpus.len ? &target->cpus : &capture->online,
+		capture->rings.at, capture->access, &capture->counters }));
 	TRY(open_tracker(capture, specs, following));
 	TRY(describe_events(specs, recording));
 	vec_cover(&capture->switches, specs->len);
-	vec_each(opened, &capture->counters) {
-		uint64_t id = 0;
-		int code = counter_write_to(opened->counter, capture->by_cpu.at[opened->cpu].ring);
-		code = code ? code : counter_id(opened->counter, &id);
-		/* An event whose thread has just exited takes no ring, and has nothing to say. */
-		if (code && !target_is_attached(target))
-			return error_system(code, "cannot connect event %s to its buffer",
-					    specs->at[opened->event].name);
-		if (id)
-			recording_add_id(recording, recording->events.at[opened->event], id);
-		if (opened->event == capture->tracker && !target_is_command(target))
-			counter_switch(opened->counter, true);
-	}
+	vec_each(opened, &capture->counters.all)
+		if (opened->id)
+			recording_add_id(recording, recording->events.at[opened->event],
+					 opened->id);
+	if (!target_is_command(target))
+		switch_event(capture, capture->tracker, true);
 	return NULL;
-}
-
-static void apply_switch(const struct capture *capture, uint32_t event)
-{
-	vec_each(opened, &capture->counters)
-		if (opened->event == event)
-			counter_switch(opened->counter, capture->switches.at[event].is_on);
 }
 
 bool capture_switch(struct capture *capture, const char *name, bool on)
@@ -256,7 +258,7 @@ bool capture_switch(struct capture *capture, const char *name, bool on)
 		state->on_ns = on ? MIN(state->on_ns, now) : UINT64_MAX;
 		state->is_on = on;
 		state->repeat_at_ns = now + 5 * NS_PER_MS;
-		apply_switch(capture, i);
+		switch_event(capture, i, on);
 		found = true;
 	}
 	return found;
@@ -267,7 +269,7 @@ static void repeat_switches(struct capture *capture)
 	for (uint32_t i = 0; i < capture->tracker; i++) {
 		struct switch_state *state = &capture->switches.at[i];
 		if (state->repeat_at_ns && monotonic_ns() >= state->repeat_at_ns) {
-			apply_switch(capture, i);
+			switch_event(capture, i, state->is_on);
 			state->repeat_at_ns = 0;
 		}
 	}
@@ -283,9 +285,9 @@ static bool was_switched_off(const struct capture *capture, const struct event *
 
 void capture_add_poll_fds(const struct capture *capture, pollfd_vec *fds)
 {
-	vec_each(cpu, &capture->by_cpu)
-		if (cpu->ring)
-			vec_push(fds, { .fd = ring_fd(cpu->ring), .events = POLLIN });
+	vec_each(ring, &capture->rings)
+		if (*ring)
+			vec_push(fds, { .fd = ring_fd(*ring), .events = POLLIN });
 }
 
 static bool is_duplicate(struct capture *capture, const struct record *record,
@@ -337,10 +339,10 @@ bool capture_drain(struct capture *capture, byte_buf *out)
 {
 	bool mapped_code = false;
 	repeat_switches(capture);
-	vec_each(cpu, &capture->by_cpu) {
-		if (!cpu->ring || !ring_begin(cpu->ring))
+	vec_each(ring, &capture->rings) {
+		if (!*ring || !ring_begin(*ring))
 			continue;
-		for (const uint8_t *bytes; (bytes = ring_next(cpu->ring));) {
+		for (const uint8_t *bytes; (bytes = ring_next(*ring));) {
 			const struct record record = record_at(bytes, false);
 			mapped_code |= record.type == PERF_RECORD_MMAP2;
 			move_record(capture, bytes, &record, out);
@@ -350,15 +352,26 @@ bool capture_drain(struct capture *capture, byte_buf *out)
 	return mapped_code;
 }
 
+struct losses {
+	struct counter_visitor visitor;
+	uint32_t event;
+	uint64_t total;
+};
+
+static void add_losses(struct counter_visitor *visitor, const struct opened_counter *opened)
+{
+	struct losses *losses = container_of(visitor, struct losses, visitor);
+	struct counter_reading reading;
+	if (opened->event == losses->event && counter_read(opened->counter, &reading) == 0)
+		losses->total += reading.lost;
+}
+
 bool capture_lost(const struct capture *capture, uint32_t event, uint64_t *lost)
 {
-	*lost = 0;
+	struct losses losses = { { add_losses }, event, 0 };
 	if (!(capture->recording->events.at[event]->attr.read_format & PERF_FORMAT_LOST))
 		return false;
-	vec_each(opened, &capture->counters) {
-		struct counter_reading reading;
-		if (opened->event == event && counter_read(opened->counter, &reading) == 0)
-			*lost += reading.lost;
-	}
+	counters_visit(&capture->counters, &losses.visitor);
+	*lost = losses.total;
 	return true;
 }

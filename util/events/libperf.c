@@ -32,7 +32,7 @@ struct ring {
 	uint64_t joined[PERF_SAMPLE_MAX_SIZE / 8];
 };
 
-static int fd_of(const struct counter *counter)
+int counter_fd(const struct counter *counter)
 {
 	return *(const int *)xyarray__entry(counter->evsel.fd, 0, 0);
 }
@@ -64,7 +64,7 @@ int counter_open(const struct perf_event_attr *attr, int tid, int cpu, struct co
 		free(counter);
 		return failure;
 	}
-	fcntl(fd_of(counter), F_SETFD, FD_CLOEXEC);
+	fcntl(counter_fd(counter), F_SETFD, FD_CLOEXEC);
 	*result = counter;
 	return 0;
 }
@@ -77,7 +77,7 @@ void counter_close(struct counter *counter)
 
 int counter_id(const struct counter *counter, uint64_t *id)
 {
-	return ioctl(fd_of(counter), PERF_EVENT_IOC_ID, id) == 0 ? 0 : errno;
+	return ioctl(counter_fd(counter), PERF_EVENT_IOC_ID, id) == 0 ? 0 : errno;
 }
 
 int counter_switch(struct counter *counter, bool on)
@@ -87,12 +87,12 @@ int counter_switch(struct counter *counter, bool on)
 
 int counter_set_filter(const struct counter *counter, const char *filter)
 {
-	return ioctl(fd_of(counter), PERF_EVENT_IOC_SET_FILTER, filter) == 0 ? 0 : errno;
+	return ioctl(counter_fd(counter), PERF_EVENT_IOC_SET_FILTER, filter) == 0 ? 0 : errno;
 }
 
 int counter_write_to(const struct counter *counter, const struct ring *ring)
 {
-	return ioctl(fd_of(counter), PERF_EVENT_IOC_SET_OUTPUT, ring->map.fd) == 0 ? 0 : errno;
+	return ioctl(counter_fd(counter), PERF_EVENT_IOC_SET_OUTPUT, ring->map.fd) == 0 ? 0 : errno;
 }
 
 int counter_read(struct counter *counter, struct counter_reading *reading)
@@ -117,7 +117,7 @@ int ring_open(const struct counter *owner, size_t size, struct ring **result)
 		return ENOMEM;
 	libperf_init(stay_quiet); /* it also learns the page size */
 	perf_mmap__init(&ring->map, NULL, false, NULL);
-	if (perf_mmap__mmap(&ring->map, &shape, fd_of(owner), (struct perf_cpu){ -1 }) != 0) {
+	if (perf_mmap__mmap(&ring->map, &shape, counter_fd(owner), (struct perf_cpu){ -1 }) != 0) {
 		const int failure = errno;
 		free(ring);
 		return failure;

@@ -18,6 +18,7 @@ struct ring;
 int counter_open(const struct perf_event_attr *attr, int tid, int cpu, struct counter *leader,
 		 struct counter **result);
 void counter_close(struct counter *counter);
+int counter_fd(const struct counter *counter);
 int counter_id(const struct counter *counter, uint64_t *id);
 int counter_switch(struct counter *counter, bool on);
 int counter_set_filter(const struct counter *counter, const char *filter);

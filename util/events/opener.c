@@ -5,14 +5,6 @@
 
 #include "base/idmap.h"
 
-void opened_counters_cleanup(opened_counter_vec *opened)
-{
-	/* Members go first, so that no group falls apart into events that count on their own. */
-	while (opened->len)
-		counter_close(opened->at[--opened->len].counter);
-	vec_free(opened);
-}
-
 static struct error *explain(const struct event_spec *spec, const struct target *target,
 			     const struct access *access, int tid, int code)
 {
@@ -75,23 +67,26 @@ struct error *opener_negotiate(struct event_spec *spec, const struct target *tar
 	}
 }
 
-struct opening {
-	const event_spec_vec *specs;
-	size_t first, end;
-	const struct target *target;
-	const int_vec *cpus;
-	const struct access *access;
-	opened_counter_vec *opened;
-};
-
 static bool counts_on(const struct event_spec *spec, int cpu)
 {
 	return cpu < 0 || !spec->cpus.len || int_vec_has(&spec->cpus, cpu);
 }
 
+static struct error *connect_to_ring(const struct opening *job, struct opened_counter *opened)
+{
+	int code = counter_write_to(opened->counter, job->rings[opened->cpu]);
+	code = code ? code : counter_id(opened->counter, &opened->id);
+	/* An event whose thread has just exited takes no ring, and has nothing to say. */
+	return code && !target_is_attached(job->target)
+		       ? error_system(code, "cannot connect event %s to its buffer",
+				      job->specs->at[opened->event].name)
+		       : NULL;
+}
+
 static struct error *open_on_cpu(const struct opening *job, int tid, int cpu)
 {
 	struct counter *leader = NULL;
+	counters_make_room(job->opened);
 	for (size_t i = job->first; i < job->end; i++) {
 		const struct event_spec *spec = &job->specs->at[i];
 		struct counter *counter;
@@ -101,7 +96,9 @@ static struct error *open_on_cpu(const struct opening *job, int tid, int cpu)
 					&counter);
 		if (code)
 			return explain(spec, job->target, job->access, tid, code);
-		vec_push(job->opened, { counter, (uint32_t)i, tid, cpu });
+		vec_push(&job->opened->all, { counter, (uint32_t)i, 0, tid, cpu });
+		if (job->rings)
+			TRY(connect_to_ring(job, vec_last(&job->opened->all)));
 		leader = spec->leader == i ? counter : leader;
 		if (spec->filter && (code = counter_set_filter(counter, spec->filter)))
 			return error_hint(
@@ -135,27 +132,24 @@ static struct error *open_on_new_threads(const struct opening *job, struct idmap
 	return NULL;
 }
 
-struct error *opener_open(const event_spec_vec *specs, size_t first, size_t end,
-			  const struct target *target, const int_vec *cpus,
-			  const struct access *access, opened_counter_vec *opened)
+struct error *opener_open(const struct opening *job)
 {
 	/* Threads that are still new after this many rounds come from ones that have the events
 	 * already. */
 	enum { MOST_ROUNDS = 8 };
-	const struct opening job = { specs, first, end, target, cpus, access, opened };
-	const size_t before = opened->len;
+	const struct target *target = job->target;
+	const size_t before = job->opened->all.len;
 	if (!target_is_attached(target))
-		return open_on_thread(&job,
-				      target_is_whole_cpus(target) ? -1 : target->command_pid);
+		return open_on_thread(job, target_is_whole_cpus(target) ? -1 : target->command_pid);
 	AUTO(idmap) struct idmap seen = { 0 };
 	/* Counts from an inherited event and a second one could not be told apart. */
-	const bool may_repeat = cpus->len && cpus->at[0] >= 0;
+	const bool may_repeat = job->rings != NULL;
 	for (size_t round = 0, known = SIZE_MAX;
 	     round < (may_repeat ? MOST_ROUNDS : 1) && seen.count != known; round++) {
 		known = seen.count;
-		TRY(open_on_new_threads(&job, &seen));
+		TRY(open_on_new_threads(job, &seen));
 	}
-	if (opened->len == before)
+	if (job->opened->all.len == before)
 		return error_hint(error_new("the target ended before it could be measured"),
 				  "check the number with ps");
 	return NULL;

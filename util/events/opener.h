@@ -2,16 +2,20 @@
 #pragma once
 
 #include "events/access.h"
-#include "events/libperf.h"
+#include "events/counters.h"
 #include "events/spec.h"
 #include "events/target.h"
 
-struct opened_counter {
-	struct counter *counter;
-	uint32_t event; /* its place in the list */
-	int tid, cpu;
+/* Where to open events, and what becomes of them. */
+struct opening {
+	const event_spec_vec *specs;
+	size_t first, end; /* the ones to open */
+	const struct target *target;
+	const int_vec *cpus;	   /* just -1 for counting */
+	struct ring *const *rings; /* by CPU; NULL for counting */
+	const struct access *access;
+	struct counters *opened;
 };
-typedef VEC(struct opened_counter) opened_counter_vec;
 
 /*
  * Tries one event, and tones its attribute down until this kernel and this user's rights accept it.
@@ -19,11 +23,6 @@ typedef VEC(struct opened_counter) opened_counter_vec;
  */
 MUST_USE struct error *opener_negotiate(struct event_spec *spec, const struct target *target,
 					const struct access *access, bool *fell_to_user);
-/*
- * Opens events[first..end) on each of `cpus`, which is just -1 for counting. Threads that start
- * meanwhile are included; one of those may then also have inherited the events.
+/* Threads that start meanwhile are included; one of those may then also have inherited the events.
  */
-MUST_USE struct error *opener_open(const event_spec_vec *specs, size_t first, size_t end,
-				   const struct target *target, const int_vec *cpus,
-				   const struct access *access, opened_counter_vec *opened);
-void opened_counters_cleanup(opened_counter_vec *opened);
+MUST_USE struct error *opener_open(const struct opening *job);

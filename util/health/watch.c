@@ -4,8 +4,11 @@
 
 #include "base/file.h"
 
-/* Glances come as often as this share of one CPU allows, between the two intervals. */
-enum { COST_TO_INTERVAL = 150 };
+/*
+ * Glances come as often as the first share of one CPU allows, between the two intervals. Where
+ * thousands of threads make them dear, the second share is a limit even so.
+ */
+enum { COST_TO_INTERVAL = 150, COST_TO_LEAST_INTERVAL = 50 };
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS NS_PER_SEC
 /* A glance that is later than this, for no reason of tprof's own, means that everything stood
@@ -24,17 +27,19 @@ static uint64_t time_suspended(void)
 	return (uint64_t)clock_of(CLOCK_BOOTTIME) - monotonic_ns() + NS_PER_MS;
 }
 
-static int64_t own_wait(void)
+static int64_t own_wait(const struct watch *watch)
 {
-	int64_t ran, waited;
+	int64_t ran, waited, helper_waited = 0;
 	read_schedstat(getpid(), getpid(), &ran, &waited);
-	return waited;
+	if (watch->helper_tid)
+		read_schedstat(getpid(), watch->helper_tid, &ran, &helper_waited);
+	return waited + helper_waited;
 }
 
 static int64_t own_major_faults(void)
 {
 	struct rusage usage;
-	getrusage(RUSAGE_THREAD, &usage);
+	getrusage(RUSAGE_SELF, &usage);
 	return usage.ru_majflt;
 }
 
@@ -53,7 +58,7 @@ void watch_init(struct watch *watch, const struct health_limits *limits, int pid
 	}
 	machine_counters_read("", &watch->before);
 	watch->own_cpu = clock_of(CLOCK_PROCESS_CPUTIME_ID);
-	watch->own_wait = own_wait();
+	watch->own_wait = own_wait(watch);
 	watch->own_major_faults = own_major_faults();
 	watch->started_ns = watch->glanced_ns = monotonic_ns();
 	watch->next_glance_ns = watch->started_ns + SHORTEST_INTERVAL_NS;
@@ -169,7 +174,7 @@ static void close_window(struct watch *watch, const struct job_activity *activit
 	watch->before = watch->after;
 	watch->after = spare;
 	watch->own_cpu = own_cpu;
-	watch->own_wait = own_wait();
+	watch->own_wait = own_wait(watch);
 	watch->own_major_faults = own_major_faults();
 	watch->last_held.blocked = 0;
 	CPU_ZERO(&watch->cpus);
@@ -180,7 +185,8 @@ static int64_t find_gap(struct watch *watch, uint64_t now)
 {
 	if (now < watch->next_glance_ns + PAUSE_NS || own_major_faults() != watch->own_major_faults)
 		return 0;
-	const int64_t gap = (int64_t)(now - watch->next_glance_ns) - (own_wait() - watch->own_wait);
+	const int64_t gap =
+		(int64_t)(now - watch->next_glance_ns) - (own_wait(watch) - watch->own_wait);
 	return gap > (int64_t)PAUSE_NS ? gap : 0;
 }
 
@@ -217,6 +223,7 @@ void watch_poll(struct watch *watch)
 	const uint64_t now = monotonic_ns();
 	if (now < watch->next_glance_ns)
 		return;
+	watch->helper_tid = gettid() == getpid() ? 0 : gettid();
 	if (now >= watch->next_member_search_ns) {
 		job_add_members(&watch->job, &watch->judge.limits->members);
 		watch->next_member_search_ns =
@@ -228,8 +235,8 @@ void watch_poll(struct watch *watch)
 	/* Closing a window costs more than a glance, but comes at its own pace. */
 	const uint64_t cost = (uint64_t)(clock_of(CLOCK_THREAD_CPUTIME_ID) - cpu_before) /
 			      (was_open && !watch->open.is.length ? 4 : 1);
-	const uint64_t interval =
-		MIN(MAX(cost * COST_TO_INTERVAL, SHORTEST_INTERVAL_NS), LONGEST_INTERVAL_NS);
+	const uint64_t interval = MIN(MAX(cost * COST_TO_INTERVAL, SHORTEST_INTERVAL_NS),
+				      MAX(cost * COST_TO_LEAST_INTERVAL, LONGEST_INTERVAL_NS));
 	/* An uneven pace cannot fall into step with the job's own timers. */
 	watch->next_glance_ns =
 		monotonic_ns() + interval * 3 / 4 + idmap_hash(now, 0) % (interval / 2);

@@ -34,15 +34,7 @@ void space_map(struct space **slot, struct mapping mapping, uint64_t new_version
 /* How many mappings end at or before `address`. */
 static inline size_t space_rank(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space ? space->mappings.len : 0;
-	while (low < high) {
-		const size_t middle = (low + high) / 2;
-		if (space->mappings.at[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return space ? vec_count_up_to(&space->mappings, end, address) : 0;
 }
 
 static inline const struct mapping *space_find(const struct space *space, uint64_t address)

@@ -56,6 +56,7 @@ void write_header(const struct recording *recording, const struct time_range *sa
 				   recording->events.at[event->leader]->name);
 		add_built_line(out, "event", &value);
 	}
+	sampled = sampled->end ? sampled : &recording->sampled;
 	if (sampled->start <= sampled->end && sampled->end)
 		buf_printf(&value, "%.6f to %.6f (%s)", (double)sampled->start / 1e9,
 			   (double)sampled->end / 1e9,

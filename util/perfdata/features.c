@@ -180,8 +180,8 @@ bool feature_decode(struct recording *recording, uint64_t feature, struct cursor
 		return true;
 	if (string_member(feature)) {
 		char **text = (char **)((char *)recording + string_member(feature));
-		free(*text);
-		*text = read_string(&in);
+		/* Another thread may be reading the first. */
+		*text = *text ? *text : read_string(&in);
 	}
 	switch (feature) {
 	case FEATURE_TRACING_DATA:
@@ -210,6 +210,10 @@ bool feature_decode(struct recording *recording, uint64_t feature, struct cursor
 	case FEATURE_COMPRESSED:
 		cursor_take(&in, 8);
 		recording->compression_level = cursor_u32(&in);
+		break;
+	case FEATURE_SAMPLE_TIME:
+		recording->sampled.start = cursor_u64(&in);
+		recording->sampled.end = cursor_u64(&in);
 		break;
 	case FEATURE_CLOCK_DATA:
 		cursor_take(&in, 8);
@@ -267,6 +271,10 @@ void feature_encode(const struct recording *recording, enum feature feature, byt
 		break;
 	case FEATURE_GROUP_DESC:
 		add_groups(recording, out);
+		break;
+	case FEATURE_SAMPLE_TIME:
+		if (recording->sampled.end)
+			buf_add(out, &recording->sampled, sizeof(recording->sampled));
 		break;
 	case FEATURE_CLOCK_ID:
 		buf_u64(out, 1); /* the clock's resolution */

@@ -1,7 +1,6 @@
 #include "perfdata/input.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/file.h"
@@ -52,28 +51,6 @@ struct error *input_want(struct input *input, size_t size)
 	return NULL;
 }
 
-struct error *mapped_file_open(int fd, struct mapped_file *file)
-{
-	struct stat status;
-	*file = (struct mapped_file){ 0 };
-	if (fstat(fd, &status) != 0)
-		return error_system(errno, "cannot examine it");
-	if (status.st_size == 0)
-		return NULL;
-	uint8_t *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (data == MAP_FAILED)
-		return error_system(errno, "cannot map it into memory");
-	*file = (struct mapped_file){ data, (size_t)status.st_size };
-	return NULL;
-}
-
-void mapped_file_cleanup(struct mapped_file *file)
-{
-	if (file->data)
-		munmap(file->data, file->size);
-	*file = (struct mapped_file){ 0 };
-}
-
 static void free_input(struct input *input)
 {
 	free(input);
@@ -81,7 +58,7 @@ static void free_input(struct input *input)
 
 struct mapping_input {
 	struct input input;
-	struct pager *pager;
+	struct errands *pager;
 	uint8_t *file;
 	size_t next, end;
 };
@@ -108,7 +85,7 @@ static struct error *fill_from_mapping(struct input *input)
 }
 
 struct input *input_from_mapping(const struct mapped_file *file, size_t start, size_t end,
-				 struct pager *pager)
+				 struct errands *pager)
 {
 	struct mapping_input *mapping = NEW(struct mapping_input);
 	*mapping = (struct mapping_input){

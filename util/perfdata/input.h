@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/error.h"
+#include "base/file.h"
 #include "perfdata/pager.h"
 
 #define BLOCK_SIZE MIB
@@ -12,7 +12,7 @@ struct block {
 	size_t size, capacity;
 	uint64_t offset; /* of data[0] in the file */
 	uint32_t users;
-	struct pager *pager;
+	struct errands *pager;
 	bool is_mapped;	  /* a window on a mapped file */
 	bool is_unpacked; /* decompressed: `offset` is that of the compressed record */
 };
@@ -62,17 +62,9 @@ static inline uint64_t input_offset(const struct input *input)
 /* Fills until `size` bytes lie together, or the input is dry. */
 MUST_USE struct error *input_want(struct input *input, size_t size);
 
-struct mapped_file {
-	uint8_t *data;
-	size_t size;
-};
-
-MUST_USE struct error *mapped_file_open(int fd, struct mapped_file *file);
-void mapped_file_cleanup(struct mapped_file *file);
-
 /* The file and the pager must outlive the input and its blocks. */
 struct input *input_from_mapping(const struct mapped_file *file, size_t start, size_t end,
-				 struct pager *pager);
+				 struct errands *pager);
 /* Borrows `fd`. */
 struct input *input_from_stream(int fd);
 /* One zstd stream that arrives in pieces. It is dry between them. */

@@ -22,7 +22,7 @@ void reader_close(struct reader *reader)
 		input_destroy(source->input);
 	}
 	vec_free(&reader->sources);
-	pager_destroy(reader->pager);
+	errands_cleanup(&reader->pager);
 	vec_each(file, &reader->files)
 		mapped_file_cleanup(file);
 	vec_free(&reader->files);
@@ -44,6 +44,11 @@ struct recording *reader_recording(struct reader *reader)
 const char *reader_name(const struct reader *reader)
 {
 	return reader->name;
+}
+
+bool reader_has_whole_header(const struct reader *reader)
+{
+	return !reader->is_pipe && !reader->is_cut && !reader->is_unfinished;
 }
 
 const note_vec *reader_notes(const struct reader *reader)
@@ -69,8 +74,8 @@ static struct error *map_file(struct reader *reader, int fd, struct mapped_file 
 static void add_range(struct reader *reader, const struct mapped_file *file, size_t start,
 		      size_t end)
 {
-	if (!reader->pager)
-		reader->pager = pager_create(end - start);
+	if (!reader->pager && end - start >= SMALLEST_PAGED_FILE)
+		reader->pager = errands_create();
 	vec_push(&reader->sources,
 		 { .input = input_from_mapping(file, start, end, reader->pager) });
 	reader->total_bytes += end - start;

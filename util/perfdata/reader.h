@@ -24,6 +24,8 @@ struct recording *reader_recording(struct reader *reader);
 const char *reader_name(const struct reader *reader);
 /* Whether it is reading a file, as against a pipe, and has records still to hand on. */
 bool reader_has_more(const struct reader *reader);
+/* Whether the recording is described in full before any record is read. */
+bool reader_has_whole_header(const struct reader *reader);
 /* What was cut or stepped over. Complete once reading has ended. */
 const note_vec *reader_notes(const struct reader *reader);
 

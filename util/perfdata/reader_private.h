@@ -15,7 +15,7 @@ struct reader {
 	char *name;
 	int stream_fd;
 	VEC(struct mapped_file) files;
-	struct pager *pager;
+	struct errands *pager;
 	VEC(struct source) sources;
 	size_t current;
 	bool is_pipe, is_unfinished, is_cut;

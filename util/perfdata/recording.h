@@ -29,6 +29,10 @@ struct listed_build_id {
 	bool in_kernel;
 };
 
+struct time_range {
+	uint64_t start, end; /* both are inside */
+};
+
 struct recording {
 	VEC(struct event *) events;
 	struct idmap event_by_id;
@@ -44,6 +48,7 @@ struct recording {
 	uint64_t memory_kib;
 	uint64_t clock_wall_ns, clock_sample_ns; /* one moment, on both clocks */
 	uint64_t ended_by_ns;			 /* wall time by which it had been written */
+	struct time_range sampled;		 /* the first and last sample */
 	uint32_t compression_level;
 	bool is_directory;
 	bool is_live; /* it comes straight from this machine's kernel */

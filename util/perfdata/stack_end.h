@@ -9,7 +9,8 @@ enum stack_end {
 	STACK_NO_RULE,	  /* nothing says how to leave the last frame */
 	STACK_TOO_DEEP,	  /* the copied part of the stack ran out */
 	STACK_UNREADABLE, /* the kernel could not copy the stack, or what it holds makes no sense */
-	STACK_LAST_STORED = STACK_UNREADABLE,
+	STACK_NO_FILE,	  /* the binary of the last frame could not be read */
+	STACK_LAST_STORED = STACK_NO_FILE,
 	STACK_WALKED, /* someone else made the chain: only its frames tell whether it is whole */
 	STACK_NONE,   /* the sample has no stack */
 };

@@ -54,14 +54,7 @@ static void add_function(struct annotation *annotation, struct session *session,
 
 static struct instruction *instruction_at(struct annotated_function *function, uint64_t address)
 {
-	size_t after = 0;
-	for (size_t end = function->instructions.len; after < end;) {
-		const size_t middle = (after + end) / 2;
-		if (function->instructions.at[middle].address <= address)
-			after = middle + 1;
-		else
-			end = middle;
-	}
+	const size_t after = vec_count_up_to(&function->instructions, address, address);
 	if (after && (function->instructions.at[after - 1].text ||
 		      function->instructions.at[after - 1].address == address))
 		return &function->instructions.at[after - 1];
@@ -139,6 +132,7 @@ struct error *annotation_build(struct annotation *annotation, struct session *se
 		profile_add_event(&profile, *each);
 	AUTO(naming) struct naming naming;
 	naming_init(&naming, &profile, session, 0);
+	naming_catch_up(&naming);
 	vec_each(hit, &hits.all) {
 		profile.events.at[hit->event].all_samples += hit->samples;
 		profile.events.at[hit->event].all_period += hit->period;

@@ -1,7 +1,6 @@
 /* Builds a profile from a session: counts each distinct raw stack, then names what was counted. */
 #include "profile/gaps.h"
 #include "profile/naming.h"
-#include "profile/preload.h"
 
 /* Its `leaf` and `callers` are still the session's location and chain. */
 typedef struct entry raw_entry;
@@ -17,7 +16,7 @@ struct builder {
 	VEC(raw_entry) counted;
 	struct idmap counted_by_key;
 	byte_buf trace;
-	struct preloader preloader;
+	struct naming *naming;
 };
 
 /* A later recording's event joins an earlier one's of the same name. */
@@ -93,8 +92,7 @@ static void count_samples(struct sample_handler *handler, const struct placed_sa
 
 static struct error *on_pause(struct sample_handler *handler)
 {
-	struct builder *builder = container_of(handler, struct builder, handler);
-	preloader_poke(&builder->preloader, builder->session);
+	naming_get_ahead(container_of(handler, struct builder, handler)->naming);
 	return NULL;
 }
 
@@ -231,7 +229,10 @@ static void add_totals(struct builder *builder)
 struct error *profile_add_session(struct profile *profile, struct session *session,
 				  unsigned details)
 {
+	AUTO(naming) struct naming naming;
+	naming_init(&naming, profile, session, details);
 	struct builder builder = { .handler = { count_samples, on_pause },
+				   .naming = &naming,
 				   .profile = profile,
 				   .session = session,
 				   .details = details,
@@ -240,10 +241,8 @@ struct error *profile_add_session(struct profile *profile, struct session *sessi
 	session->stacks.keeps_only_roots = !(details & DETAIL_CALLERS);
 	struct error *error = session_run(session, &builder.handler);
 	idmap_cleanup(&builder.counted_by_key);
-	preloader_finish(&builder.preloader);
+	naming_catch_up(&naming);
 	if (!error) {
-		AUTO(naming) struct naming naming;
-		naming_init(&naming, profile, session, details);
 		notes_copy(&profile->notes, &session->notes);
 		add_totals(&builder);
 		name_locations(&builder, &naming);

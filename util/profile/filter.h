@@ -4,10 +4,6 @@
 #include "base/error.h"
 #include "perfdata/record.h"
 
-struct time_range {
-	uint64_t start, end; /* both are inside */
-};
-
 struct filter {
 	str_vec comms, dsos, symbols;
 	int_vec pids, tids, cpus;

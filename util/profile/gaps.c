@@ -29,7 +29,7 @@ static void explain_one(const struct gap *gap, double percent, struct session *s
 	if (gap->end != STACK_WHOLE) {
 		struct finder *finder = resolver_finder(session->resolver);
 		AUTO(error)
-		struct error *missing = gap->end == STACK_NO_RULE && !finder_code(finder, binary)
+		struct error *missing = gap->end == STACK_NO_FILE && !finder_code(finder, binary)
 						? finder_problem(finder, binary)
 						: NULL;
 		note_cut_stacks(notes, percent, binary->name, gap->end, missing);

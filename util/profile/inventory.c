@@ -13,17 +13,15 @@ struct error *session_find_hits(struct session *session, bool **was_hit)
 	return NULL;
 }
 
-static void add_file(archive_item_vec *items, const struct cache_key *key, const char *name, int fd)
-{
-	if (fd >= 0)
-		vec_push(items, { *key, name, fd });
-}
-
-static int reopen(const struct elf_file *file)
+static void add_elf(archive_item_vec *items, const struct cache_key *key, const char *name,
+		    const struct elf_file *file)
 {
 	size_t size = 0;
 	const char *contents = file ? elf_rawfile(file->elf, &size) : NULL;
-	return contents ? open_memory_file(contents, size) : -1;
+	if (contents)
+		vec_push(items, { .key = *key,
+				  .file = name,
+				  .contents = cursor_over(contents, size, false) });
 }
 
 void session_gather_files(struct session *session, const struct binary *binary,
@@ -40,12 +38,15 @@ void session_gather_files(struct session *session, const struct binary *binary,
 		key = jit_cache_key(session->recording, binary->pid);
 	if (!key.id.size && !key.stamp)
 		return;
-	add_file(items, &key, binary->kind == BINARY_VDSO ? CACHE_VDSO : CACHE_ELF, reopen(code));
+	add_elf(items, &key, binary->kind == BINARY_VDSO ? CACHE_VDSO : CACHE_ELF, code);
 	if (binary_is_file(binary))
-		add_file(items, &key, CACHE_DEBUG, reopen(finder_debug(finder, binary)));
+		add_elf(items, &key, CACHE_DEBUG, finder_debug(finder, binary));
 	const char *text_file = binary->kind == BINARY_KERNEL	   ? CACHE_KALLSYMS
 				: binary->kind == BINARY_ANONYMOUS ? CACHE_JIT
 								   : CACHE_BREAKPAD;
 	AUTO(heap) char *path = cache ? cache_file_path(cache, &key, text_file) : NULL;
-	add_file(items, &key, text_file, path ? open_regular(path) : -1);
+	AUTO(fd) int fd = path ? open_regular(path) : -1;
+	struct mapped_file text;
+	if (fd >= 0 && !error_discard(mapped_file_open(fd, &text)))
+		vec_push(items, { key, text_file, cursor_over(text.data, text.size, false), text });
 }

@@ -2,18 +2,57 @@
 
 #include "base/file.h"
 #include "profile/labels.h"
-#include "symbol/demangle.h"
+#include "unwind/unwinder.h"
+
+struct unresolved {
+	const struct binary *binary;
+	uint64_t place;
+	uint32_t location;
+};
+
+static void resolve_job(struct naming *naming, struct naming_job *job)
+{
+	struct resolver *resolver = naming->session->resolver;
+	vec_each(next, &job->waiting) {
+		struct named_location *named = &naming->locations.at[next->location];
+		named->is_resolved = true;
+		named->first_frame = (uint32_t)job->frames.len;
+		resolver_find(resolver, next->binary, next->place, &named->found);
+		resolver_trace(resolver, next->binary, next->place,
+			       naming->details & DETAIL_INLINES, naming->details & DETAIL_LINES,
+			       &job->frames);
+	}
+	if (job->waiting.len)
+		resolver_trim(resolver, job->waiting.at[0].binary);
+	vec_free(&job->waiting);
+}
+
+static void resolve_ahead(struct errand *errand)
+{
+	struct naming *naming = container_of(errand, struct naming, errand);
+	vec_each(job, &naming->jobs)
+		resolve_job(naming, job);
+}
 
 void naming_init(struct naming *naming, struct profile *profile, struct session *session,
 		 unsigned details)
 {
-	*naming = (struct naming){ .profile = profile, .session = session, .details = details };
-	vec_cover(&naming->locations, session->stacks.locations.len);
-	vec_cover(&naming->lists_by_chain, 2 * session->stacks.chains.items.len);
+	*naming = (struct naming){ .profile = profile,
+				   .session = session,
+				   .details = details,
+				   .helper = errands_create(),
+				   .errand.run = resolve_ahead };
 }
 
 void naming_cleanup(struct naming *naming)
 {
+	errands_cleanup(&naming->helper);
+	vec_each(job, &naming->jobs) {
+		vec_free(&job->waiting);
+		vec_free(&job->frames);
+	}
+	vec_free(&naming->jobs);
+	idmap_cleanup(&naming->job_by_binary);
 	vec_free(&naming->locations);
 	vec_free(&naming->lists_by_chain);
 	idmap_cleanup(&naming->name_by_symbol);
@@ -21,22 +60,60 @@ void naming_cleanup(struct naming *naming)
 	vec_free(&naming->label);
 }
 
-/* The locations of one binary. The kernel and its modules count as one. */
-struct job {
-	u32_vec locations;
-	source_frame_vec frames; /* of each location in turn */
-};
+static void enqueue(struct naming *naming, uint32_t location)
+{
+	const struct binary *binary = session_binary_at(naming->session, location);
+	const uint32_t job =
+		idmap_intern(&naming->job_by_binary, binary_in_kernel(binary) ? NO_ID : binary->id,
+			     0, naming->jobs.len);
+	vec_cover(&naming->jobs, job);
+	vec_push(&naming->jobs.at[job].waiting,
+		 { binary, naming->session->stacks.locations.at[location].place, location });
+	naming->locations.at[location].job = job;
+}
+
+static bool has_spare_core(const struct session *session)
+{
+	/* Unwinding uses every core, and the files too. */
+	vec_each(event, &session->recording->events)
+		if (event_needs_unwinding(*event) && !session->options->skips_callers)
+			return false;
+	return team_size(session->team) > 1 &&
+	       !finder_has_servers(resolver_finder(session->resolver)) &&
+	       reader_has_more(session->reader);
+}
+
+void naming_get_ahead(struct naming *naming)
+{
+	struct session *session = naming->session;
+	const size_t first = naming->locations.len, end = session->stacks.locations.len;
+	if (first == end || errands_pending(naming->helper) || !has_spare_core(session))
+		return;
+	vec_cover(&naming->locations, end - 1);
+	/* Other names, and the search for a binary's code, depend on what is still being read. */
+	for (uint32_t location = (uint32_t)first; location < end; location++)
+		if (finder_code(resolver_finder(session->resolver),
+				session_binary_at(session, location)))
+			enqueue(naming, location);
+	errands_add(naming->helper, &naming->errand);
+}
+
+void naming_catch_up(struct naming *naming)
+{
+	errands_cleanup(&naming->helper);
+	vec_cover(&naming->locations, naming->session->stacks.locations.len);
+	vec_cover(&naming->lists_by_chain, 2 * naming->session->stacks.chains.items.len);
+}
 
 struct resolving {
 	struct loop loop;
 	struct naming *naming;
-	VEC(struct job) jobs;
+	VEC(struct naming_job *) jobs;
 };
 
-DEFINE_ORDER(largest_first, struct job)
+DEFINE_ORDER(largest_first, struct naming_job *)
 {
-	return a->locations.len != b->locations.len ? ORDER(b->locations.len, a->locations.len)
-						    : ORDER(a->locations.at[0], b->locations.at[0]);
+	return ORDER((*b)->waiting.len, (*a)->waiting.len);
 }
 
 static void fetch_binary(struct loop *loop, size_t index, size_t worker)
@@ -47,26 +124,16 @@ static void fetch_binary(struct loop *loop, size_t index, size_t worker)
 		progress_update(session->options->progress, "Asking for symbols", index,
 				work->jobs.len);
 	finder_debug(resolver_finder(session->resolver),
-		     session_binary_at(session, work->jobs.at[index].locations.at[0]));
+		     work->jobs.at[index]->waiting.at[0].binary);
 }
 
 static void resolve_binary(struct loop *loop, size_t index, size_t worker)
 {
 	const struct resolving *work = container_of(loop, struct resolving, loop);
-	const unsigned details = work->naming->details;
-	struct session *session = work->naming->session;
-	struct job *job = &work->jobs.at[index];
 	if (worker == 0)
-		progress_update(session->options->progress, "Reading symbols", index,
+		progress_update(work->naming->session->options->progress, "Reading symbols", index,
 				work->jobs.len);
-	vec_each(location, &job->locations) {
-		const struct binary *binary = session_binary_at(session, *location);
-		const uint64_t place = session->stacks.locations.at[*location].place;
-		resolver_find(session->resolver, binary, place,
-			      &work->naming->locations.at[*location].found);
-		resolver_trace(session->resolver, binary, place, details & DETAIL_INLINES,
-			       details & DETAIL_LINES, &job->frames);
-	}
+	resolve_job(work->naming, work->jobs.at[index]);
 }
 
 static uint32_t name_of(struct naming *naming, const struct binary *binary,
@@ -92,28 +159,26 @@ static uint32_t line_of(struct naming *naming, const struct source_frame *frame)
 	return pool_add_str(&naming->profile->strings, buf_cstr(&naming->label));
 }
 
-static void list_functions(struct naming *naming, const struct job *job)
+static void list_functions(struct naming *naming, uint32_t location)
 {
 	struct profile *profile = naming->profile;
-	const struct source_frame *frame = job->frames.at;
-	vec_each(location, &job->locations) {
-		const struct binary *binary = session_binary_at(naming->session, *location);
-		struct named_location *named = &naming->locations.at[*location];
-		const uint32_t dso = pool_add_str(&profile->strings, binary->name);
-		naming->scratch.len = 0;
-		do {
-			const uint32_t name =
-				name_of(naming, binary,
-					frame->name ? &(struct resolution){ .symbol = frame->name }
-						    : &named->found);
-			vec_push(&naming->scratch,
-				 profile_add_function(
-					 profile,
-					 (struct function){ name, dso, line_of(naming, frame) }));
-		} while (frame++->name);
-		named->list = pool_add(&profile->lists, naming->scratch.at,
-				       naming->scratch.len * sizeof(uint32_t));
-	}
+	struct named_location *named = &naming->locations.at[location];
+	const struct source_frame *frame =
+		&naming->jobs.at[named->job].frames.at[named->first_frame];
+	const struct binary *binary = session_binary_at(naming->session, location);
+	const uint32_t dso = pool_add_str(&profile->strings, binary->name);
+	naming->scratch.len = 0;
+	do {
+		const uint32_t name =
+			name_of(naming, binary,
+				frame->name ? &(struct resolution){ .symbol = frame->name }
+					    : &named->found);
+		vec_push(&naming->scratch,
+			 profile_add_function(
+				 profile, (struct function){ name, dso, line_of(naming, frame) }));
+	} while (frame++->name);
+	named->list = pool_add(&profile->lists, naming->scratch.at,
+			       naming->scratch.len * sizeof(uint32_t));
 }
 
 void naming_resolve(struct naming *naming)
@@ -121,17 +186,13 @@ void naming_resolve(struct naming *naming)
 	enum { DOWNLOADS_AT_ONCE = 16 };
 	struct session *session = naming->session;
 	struct resolving work = { .loop = { fetch_binary }, .naming = naming };
-	AUTO(idmap) struct idmap job_by_binary = { 0 };
-	for (uint32_t location = 0; location < session->stacks.locations.len; location++) {
-		if (!naming->locations.at[location].is_wanted)
-			continue;
-		const struct binary *binary = session_binary_at(session, location);
-		const uint32_t job =
-			idmap_intern(&job_by_binary, binary_in_kernel(binary) ? NO_ID : binary->id,
-				     0, work.jobs.len);
-		vec_cover(&work.jobs, job);
-		vec_push(&work.jobs.at[job].locations, location);
-	}
+	for (uint32_t location = 0; location < naming->locations.len; location++)
+		if (naming->locations.at[location].is_wanted &&
+		    !naming->locations.at[location].is_resolved)
+			enqueue(naming, location);
+	vec_each(job, &naming->jobs)
+		if (job->waiting.len)
+			vec_push(&work.jobs, job);
 	vec_sort(&work.jobs, largest_first);
 	if (finder_has_servers(resolver_finder(session->resolver))) {
 		AUTO(team) struct team *downloaders = team_create(DOWNLOADS_AT_ONCE);
@@ -140,12 +201,10 @@ void naming_resolve(struct naming *naming)
 	work.loop.run = resolve_binary;
 	team_run(session->team, &work.loop, work.jobs.len);
 	progress_end(session->options->progress);
-	vec_each(job, &work.jobs) {
-		list_functions(naming, job);
-		vec_free(&job->locations);
-		vec_free(&job->frames);
-	}
 	vec_free(&work.jobs);
+	for (uint32_t location = 0; location < naming->locations.len; location++)
+		if (naming->locations.at[location].is_wanted)
+			list_functions(naming, location);
 }
 
 uint32_t naming_chain(struct naming *naming, uint32_t id, bool is_cut)

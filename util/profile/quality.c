@@ -40,14 +40,16 @@ void note_cut_stacks(note_vec *notes, double percent, const char *binary, enum s
 		[STACK_UNREADABLE] = { "the kernel could not copy the rest of the stack, or it "
 				       "holds no return address",
 				       NULL },
+		[STACK_NO_FILE] = { "the recorder could not read that binary",
+				    "keep it in place, and readable, for as long as the recording "
+				    "lasts" },
 		[STACK_WALKED] = { "the recorder could not follow them further, usually for want "
 				   "of frame pointers",
 				   "a plain `tprof record` needs no frame pointers" },
 	};
-	const bool lacks_file = missing_file && end == STACK_NO_RULE;
-	const char *remedy = lacks_file ? missing_file->hint : explanations[end].remedy;
+	const char *remedy = missing_file ? missing_file->hint : explanations[end].remedy;
 	note_add(notes, "truncated-stacks", "%.1f%% of the profile has stacks cut short in %s: %s",
-		 percent, binary, lacks_file ? missing_file->message : explanations[end].cause);
+		 percent, binary, missing_file ? missing_file->message : explanations[end].cause);
 	if (remedy)
 		note_hint(notes, "%s", remedy);
 }

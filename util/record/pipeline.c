@@ -34,11 +34,27 @@ static const struct perf_event_attr *sideband_attr(const struct pipeline *pipeli
 	return &pipeline->stored.events.at[0]->attr;
 }
 
+/*
+ * The kernel has an id for each thread and CPU, which can be more than a pipe's header holds. So
+ * the first stands for them all, unless samples carry the running totals of each.
+ */
+static bool keeps_every_id(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_READ);
+}
+
+static uint64_t stored_id(const struct pipeline *pipeline, uint64_t id)
+{
+	const struct event *event = recording_event_by_id(pipeline->captured, id);
+	if (!event || event->index >= pipeline->stored.events.len)
+		return 0;
+	return keeps_every_id(event) ? id : event->ids.at[0];
+}
+
 static struct origin stored_origin(const struct pipeline *pipeline, const struct record *record)
 {
 	struct origin origin = record_origin(pipeline->captured, record);
-	if (!recording_event_by_id(&pipeline->stored, origin.id))
-		origin.id = 0;
+	origin.id = stored_id(pipeline, origin.id);
 	return origin;
 }
 
@@ -159,9 +175,13 @@ static struct error *on_sample(struct pipeline *pipeline, const struct record *r
 		keeper_hit(pipeline->keeper, process->space, in_kernel, sample.ip);
 	hits_add(&pipeline->hits,
 		 (struct hit){ event->index, leaf.binary, leaf.place, sample.period });
+	sample.origin.id = stored_id(pipeline, sample.origin.id);
 	sample_encode(writer_records(pipeline->writer),
 		      &pipeline->stored.events.at[event->index]->attr, &sample);
-	pipeline->samples++;
+	struct time_range *sampled = &pipeline->stored.sampled;
+	sampled->start =
+		pipeline->samples++ ? MIN(sampled->start, sample.origin.time) : sample.origin.time;
+	sampled->end = MAX(sampled->end, sample.origin.time);
 	return NULL;
 }
 
@@ -203,7 +223,8 @@ static void add_stored_event(struct pipeline *pipeline, const struct event *capt
 	event_rename(event, captured->name);
 	event->leader = captured->leader;
 	vec_each(id, &captured->ids)
-		recording_add_id(&pipeline->stored, event, *id);
+		if (id == captured->ids.at || keeps_every_id(captured))
+			recording_add_id(&pipeline->stored, event, *id);
 }
 
 static void describe_stored(struct pipeline *pipeline)

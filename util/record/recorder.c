@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/errands.h"
 #include "events/live.h"
 #include "events/synthesize.h"
 #include "events/workload.h"
@@ -25,12 +26,16 @@ struct recorder {
 	struct capture *capture;
 	struct pipeline *pipeline;
 	struct watch watch;
-	bool is_watching;
+	/* A glance at a large job takes longer than the rings last, so it has a thread of its own.
+	 */
+	struct errands *watcher;
+	struct errand glance;
 	uint64_t enable_at_ns, stop_at_ns; /* UINT64_MAX is never */
 };
 
 void recorder_destroy(struct recorder *recorder)
 {
+	errands_cleanup(&recorder->watcher);
 	workload_cleanup(&recorder->workload);
 	watch_cleanup(&recorder->watch);
 	pipeline_cleanup(&recorder->pipeline);
@@ -95,14 +100,21 @@ struct error *recorder_prepare(const struct record_options *options, note_vec *n
 	return NULL;
 }
 
+static void glance(struct errand *errand)
+{
+	watch_poll(&container_of(errand, struct recorder, glance)->watch);
+}
+
 static struct error *start(struct recorder *recorder, int *status)
 {
 	const struct record_options *options = recorder->options;
 	if (options->delay_ms == 0 && !target_is_command(&recorder->target))
 		capture_switch(recorder->capture, NULL, true);
-	recorder->is_watching = options->command && !target_is_attached(&recorder->target);
-	if (recorder->is_watching)
+	if (options->command && !target_is_attached(&recorder->target)) {
 		watch_init(&recorder->watch, options->limits, recorder->workload.pid, false);
+		recorder->watcher = errands_create();
+		recorder->glance.run = glance;
+	}
 	struct error *error = options->command ? workload_release(&recorder->workload) : NULL;
 	if (error) {
 		*status = recorder->workload.status;
@@ -145,8 +157,9 @@ static enum ending take_turn(struct recorder *recorder, pollfd_vec *fds, note_ve
 		recorder->enable_at_ns = UINT64_MAX;
 	}
 	live_drain(recorder->live, recorder->capture);
-	if (recorder->is_watching)
-		watch_poll(&recorder->watch);
+	if (recorder->watcher && !errands_pending(recorder->watcher) &&
+	    now >= recorder->watch.next_glance_ns)
+		errands_add(recorder->watcher, &recorder->glance);
 	return live_has_failed(recorder->live) ? WRITING_FAILED : STILL_RUNNING;
 }
 
@@ -193,10 +206,12 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 		return error;
 	}
 	const enum ending ending = run_to_end(recorder, &summary->notes);
-	if (recorder->is_watching && ending == COMMAND_ENDED)
-		watch_finish(&recorder->watch, &recorder->workload);
-	if (recorder->is_watching)
+	if (recorder->watcher) {
+		errands_wait(recorder->watcher, 0);
+		if (ending == COMMAND_ENDED)
+			watch_finish(&recorder->watch, &recorder->workload);
 		watch_add_note(&recorder->watch, &summary->notes);
+	}
 	/* When only the recording has failed, the command's own work is still worth finishing. */
 	if (ending == TOLD_TO_STOP || target_is_attached(&recorder->target))
 		workload_terminate(&recorder->workload);

@@ -4,39 +4,27 @@
 
 #include <fcntl.h>
 
+#include "base/errands.h"
 #include "base/file.h"
-#include "base/parallel.h"
 #include "base/person.h"
 #include "elf/elf_file.h"
 
-struct job {
-	struct cache_key key;
-	char *path;
-	const char *file;
-	int fd;
-};
-
 struct saver {
-	struct task task;
+	struct errands *thread;
 	const char *root;
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	VEC(struct job) jobs;
-	size_t done;
-	bool is_closed, has_grown;
+	struct person person;
+	bool has_grown;
 	struct error *error;
 };
 
-static bool take_job(struct saver *saver, struct job *job)
-{
-	HOLD(&saver->lock);
-	while (saver->done == saver->jobs.len && !saver->is_closed)
-		pthread_cond_wait(&saver->changed, &saver->lock);
-	if (saver->done == saver->jobs.len)
-		return false;
-	*job = saver->jobs.at[saver->done++];
-	return true;
-}
+struct job {
+	struct errand errand;
+	struct saver *saver;
+	struct cache_key key;
+	const char *file;
+	int fd;
+	char path[];
+};
 
 static void keep_first_error(struct saver *saver, struct error *error)
 {
@@ -75,55 +63,46 @@ static void save_debug_file(struct saver *saver, const struct cache_key *key, co
 		save_if_matching(saver, key, must_asprintf("%s/.debug/%s", folder, link));
 }
 
-static void save_all(struct task *task)
+static void save(struct errand *errand)
 {
-	struct saver *saver = container_of(task, struct saver, task);
-	const struct person person = person_current();
-	person_adopt_for_files(&person);
-	for (struct job job; take_job(saver, &job);) {
-		job.key.path = job.path;
-		AUTO(heap) char *saved = cache_file_path(saver->root, &job.key, job.file);
-		saver->has_grown |= access(saved, F_OK) != 0;
-		keep_first_error(saver, cache_add_elf(saver->root, &job.key, job.file, job.fd));
-		save_debug_file(saver, &job.key, saved);
-		cache_mark_used(saved);
-		fd_cleanup(&job.fd);
-		free(job.path);
-	}
-	person_leave(&person);
+	AUTO(heap) struct job *job = container_of(errand, struct job, errand);
+	struct saver *saver = job->saver;
+	person_adopt_for_files(&saver->person);
+	AUTO(heap) char *saved = cache_file_path(saver->root, &job->key, job->file);
+	saver->has_grown |= access(saved, F_OK) != 0;
+	keep_first_error(saver, cache_add_elf(saver->root, &job->key, job->file, job->fd));
+	save_debug_file(saver, &job->key, saved);
+	cache_mark_used(saved);
+	fd_cleanup(&job->fd);
+	person_leave(&saver->person);
 }
 
 struct saver *saver_create(const char *root)
 {
 	struct saver *saver = NEW(struct saver);
-	saver->task.run = save_all;
-	saver->root = root;
-	pthread_mutex_init(&saver->lock, NULL);
-	pthread_cond_init(&saver->changed, NULL);
+	*saver = (struct saver){ .thread = errands_create(),
+				 .root = root,
+				 .person = person_current() };
 	return saver;
 }
 
 void saver_add(struct saver *saver, const struct cache_key *key, const char *file, int fd)
 {
-	HOLD(&saver->lock);
-	vec_push(&saver->jobs, { *key, must_strdup(key->path), file, fd });
-	pthread_cond_signal(&saver->changed);
-	if (!saver->task.started && task_start(&saver->task) != 0)
-		return; /* saver_finish() does the work */
+	const size_t path_size = strlen(key->path) + 1;
+	struct job *job = must_malloc(sizeof(*job) + path_size);
+	*job = (struct job){ { .run = save }, saver, *key, file, fd };
+	job->key.path = memcpy(job->path, key->path, path_size);
+	errands_add(saver->thread, &job->errand);
+	/* Each waits with a descriptor. */
+	errands_wait(saver->thread, file_limit() / 16);
 }
 
 bool saver_finish(struct saver *saver, note_vec *notes)
 {
-	pthread_mutex_lock(&saver->lock);
-	saver->is_closed = true;
-	pthread_cond_signal(&saver->changed);
-	pthread_mutex_unlock(&saver->lock);
-	task_join(&saver->task);
-	save_all(&saver->task);
+	errands_destroy(saver->thread);
 	if (saver->error)
 		note_from_error(notes, "cache", saver->error);
 	const bool has_grown = saver->has_grown;
-	vec_free(&saver->jobs);
 	free(saver);
 	return has_grown;
 }

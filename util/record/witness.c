@@ -8,7 +8,8 @@
 
 void witness_init(struct witness *witness, const struct recording *recording)
 {
-	*witness = (struct witness){ .wall_minus_sample_ns = recording->clock_wall_ns -
+	*witness = (struct witness){ .spare_descriptors = file_limit() / 4,
+				     .wall_minus_sample_ns = recording->clock_wall_ns -
 							     recording->clock_sample_ns };
 }
 
@@ -21,6 +22,7 @@ void witness_cleanup(struct witness *witness)
 	vec_free(&witness->all);
 	vec_free(&witness->latest);
 	pool_cleanup(&witness->keys);
+	arena_cleanup(&witness->paths);
 }
 
 /* A 32-bit process has a vDSO of its own, which only it can show us. */
@@ -51,16 +53,16 @@ static bool is_mapped_inode(int fd, const struct stat *status, const struct file
 }
 
 /* Takes over `fd`. */
-static bool accept_file(struct witnessed *seen, int fd, const struct mmap_record *mmap,
-			uint64_t mapped_at_ns)
+static bool accept_file(struct witnessed *seen, int fd)
 {
+	const struct mmap_record *mmap = &seen->mapping;
 	const struct file_identity *mapped = &mmap->identity;
 	AUTO(fd) int owned = fd;
 	AUTO(elf_file) struct elf_file *file = NULL;
 	if (fd < 0 || fstat(fd, &seen->status) != 0)
 		return false;
 	if (!mapped->build_id.size && mmap->path[0] == '/' &&
-	    !is_mapped_inode(fd, &seen->status, mapped, mapped_at_ns))
+	    !is_mapped_inode(fd, &seen->status, mapped, seen->mapped_at_ns))
 		return false;
 	if (error_discard(elf_file_open(elf_open_packaged(take_fd(&owned), mmap->file_offset),
 					mmap->path, ELF_COPIED, &file)) ||
@@ -74,12 +76,12 @@ static bool accept_file(struct witnessed *seen, int fd, const struct mmap_record
 	return true;
 }
 
-static void open_mapped_file(struct witnessed *seen, const struct mmap_record *mmap,
-			     uint64_t mapped_at_ns)
+static void open_mapped_file(struct witnessed *seen)
 {
+	const struct mmap_record *mmap = &seen->mapping;
 	AUTO(str_vec) str_vec places = { 0 };
 	if (binary_kind_of(mmap) == BINARY_VDSO) {
-		accept_file(seen, open_vdso(mmap), mmap, mapped_at_ns);
+		accept_file(seen, open_vdso(mmap));
 		return;
 	}
 	vec_push(&places, path_without_deleted_mark(mmap->path));
@@ -89,8 +91,7 @@ static void open_mapped_file(struct witnessed *seen, const struct mmap_record *m
 					mmap->start, mmap->start + mmap->size));
 	vec_push(&places, must_asprintf("/proc/%d/exe", mmap->pid));
 	vec_each(place, &places)
-		if (mmap->path[0] == '/' &&
-		    accept_file(seen, open_regular(*place), mmap, mapped_at_ns))
+		if (mmap->path[0] == '/' && accept_file(seen, open_regular(*place)))
 			return;
 }
 
@@ -115,21 +116,34 @@ struct witnessed *witness_see(struct witness *witness, const struct mmap_record 
 	/* Without a build-id, the same inode may since have been given other contents. */
 	if (seen && seen->fd >= 0 && (mapped->build_id.size || is_intact(seen, seen->fd)))
 		return seen;
-	if (seen && seen->fd < 0 && seen->pid == mmap->pid)
+	if (seen && seen->fd < 0 &&
+	    (seen->mapping.pid == mmap->pid || (seen->is_set_aside && mapped->build_id.size)))
 		return seen;
 
 	seen = witness->latest.at[id] = NEW(struct witnessed);
 	vec_push(&witness->all, seen);
-	seen->pid = mmap->pid;
+	seen->mapping = *mmap;
+	seen->mapping.path = arena_copy(&witness->paths, mmap->path, strlen(mmap->path));
+	seen->mapped_at_ns = time ? time + witness->wall_minus_sample_ns : UINT64_MAX;
 	seen->identity = *mapped;
 	seen->identity.stamp =
 		mapped->build_id.size ? stamp_of_build_id(&mapped->build_id) : STAMP_OF_LOST_FILE;
-	open_mapped_file(seen, mmap, time ? time + witness->wall_minus_sample_ns : UINT64_MAX);
+	open_mapped_file(seen);
+	seen->is_set_aside = seen->file && !witness->spare_descriptors;
+	if (seen->is_set_aside)
+		elf_file_cleanup(&seen->file);
+	witness->spare_descriptors -= seen->file != NULL;
 	seen->fd = seen->file ? seen->file->fd : -1;
 	return seen;
 }
 
 struct elf_file *witnessed_take_file(struct witnessed *seen)
 {
-	return seen->file && is_intact(seen, seen->fd) ? TAKE(seen->file) : NULL;
+	if (!seen->is_set_aside)
+		return seen->file && is_intact(seen, seen->fd) ? TAKE(seen->file) : NULL;
+	struct witnessed again = *seen;
+	open_mapped_file(&again);
+	if (again.identity.stamp != seen->identity.stamp)
+		elf_file_cleanup(&again.file);
+	return again.file;
 }

@@ -88,15 +88,15 @@ static void want_missing(struct session *session, const struct binary *binary,
 	const struct cache_key key = { binary->path, id ? *id : (struct build_id){ 0 },
 				       binary->identity.stamp };
 	if (binary->kind == BINARY_ANONYMOUS)
-		vec_push(wanted, { jit_cache_key(session->recording, binary->pid), CACHE_JIT, -1 });
+		vec_push(wanted, { jit_cache_key(session->recording, binary->pid), CACHE_JIT });
 	if ((binary->kind != BINARY_FILE && binary->kind != BINARY_VDSO) || (!id && !key.stamp))
 		return;
 	const struct elf_file *code = finder_code(finder, binary),
 			      *debug = finder_debug(finder, binary);
 	if (!code)
-		vec_push(wanted, { key, binary->kind == BINARY_VDSO ? CACHE_VDSO : CACHE_ELF, -1 });
+		vec_push(wanted, { key, binary->kind == BINARY_VDSO ? CACHE_VDSO : CACHE_ELF });
 	if (!debug && !(code && elf_has_dwarf(code)))
-		vec_push(wanted, { key, CACHE_DEBUG, -1 });
+		vec_push(wanted, { key, CACHE_DEBUG });
 }
 
 static struct error *receive_file(struct link *link, const char *cache,

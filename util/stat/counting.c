@@ -216,31 +216,27 @@ void counting_start_series(const struct counting *counting, struct series *serie
 	}
 }
 
-struct error *counting_open(struct counting *counting, int command_pid, opened_counter_vec *opened)
+struct error *counting_open(struct counting *counting, int command_pid, struct counters *opened)
 {
 	counting->target.command_pid = command_pid;
 	if (!target_is_command(&counting->target))
 		raise_file_limit();
 	return counting->specs.len
-		       ? opener_open(&counting->specs, 0, counting->specs.len, &counting->target,
-				     &counting->cpus, &counting->access, opened)
+		       ? opener_open(&(struct opening){ &counting->specs, 0, counting->specs.len,
+							&counting->target, &counting->cpus, NULL,
+							&counting->access, opened })
 		       : NULL;
-}
-
-static double nanoseconds(struct timeval time)
-{
-	return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
 }
 
 static double accounted(enum source source, const struct rusage *usage)
 {
 	switch (source) {
 	case SOURCE_USER_TIME:
-		return nanoseconds(usage->ru_utime);
+		return (double)timeval_ns(usage->ru_utime);
 	case SOURCE_SYSTEM_TIME:
-		return nanoseconds(usage->ru_stime);
+		return (double)timeval_ns(usage->ru_stime);
 	case SOURCE_CPU_TIME:
-		return nanoseconds(usage->ru_utime) + nanoseconds(usage->ru_stime);
+		return (double)timeval_ns(usage->ru_utime) + (double)timeval_ns(usage->ru_stime);
 	case SOURCE_SWITCHES:
 		return (double)(usage->ru_nvcsw + usage->ru_nivcsw);
 	case SOURCE_FAULTS:
@@ -250,7 +246,30 @@ static double accounted(enum source source, const struct rusage *usage)
 	}
 }
 
-struct error *counting_read(const struct counting *counting, const opened_counter_vec *opened,
+struct summing {
+	struct counter_visitor visitor;
+	const struct counting *counting;
+	tally_vec *tallies;
+	struct error *error;
+};
+
+static void add_reading(struct counter_visitor *visitor, const struct opened_counter *opened)
+{
+	struct summing *job = container_of(visitor, struct summing, visitor);
+	const int metric = job->counting->metric_of_spec.at[opened->event];
+	struct tally *tally = &job->tallies->at[metric];
+	struct counter_reading reading;
+	const int code = counter_read(opened->counter, &reading);
+	if (code && !job->error)
+		job->error = error_system(code, "cannot read the counter of %s",
+					  job->counting->specs.at[opened->event].name);
+	tally->value += (double)reading.value;
+	tally->running_ns += (double)reading.time_running;
+	tally->enabled_ns += (double)reading.time_enabled /
+			     (opened->cpu < 0 ? job->counting->metrics.at[metric].core_types : 1);
+}
+
+struct error *counting_read(const struct counting *counting, const struct counters *opened,
 			    uint64_t elapsed_ns, const struct rusage *usage, tally_vec *tallies)
 {
 	const double elapsed = (double)elapsed_ns;
@@ -264,20 +283,9 @@ struct error *counting_read(const struct counting *counting, const opened_counte
 		else
 			vec_push(tallies, { 0 });
 	}
-	vec_each(each, opened) {
-		const int metric = counting->metric_of_spec.at[each->event];
-		struct counter_reading reading;
-		const int code = counter_read(each->counter, &reading);
-		if (code)
-			return error_system(code, "cannot read the counter of %s",
-					    counting->specs.at[each->event].name);
-		tallies->at[metric].value += (double)reading.value;
-		tallies->at[metric].running_ns += (double)reading.time_running;
-		tallies->at[metric].enabled_ns +=
-			(double)reading.time_enabled /
-			(each->cpu < 0 ? counting->metrics.at[metric].core_types : 1);
-	}
-	return NULL;
+	struct summing job = { { add_reading }, counting, tallies, NULL };
+	counters_visit(opened, &job.visitor);
+	return job.error;
 }
 
 void counting_add_run(const struct counting *counting, const tally_vec *tallies,

@@ -49,11 +49,11 @@ typedef VEC(struct tally) tally_vec;
 
 /* Counters on a command start when it does. The others start now. */
 MUST_USE struct error *counting_open(struct counting *counting, int command_pid,
-				     opened_counter_vec *opened);
+				     struct counters *opened);
 /* `usage` is NULL until a command has ended. */
-MUST_USE struct error *counting_read(const struct counting *counting,
-				     const opened_counter_vec *opened, uint64_t elapsed_ns,
-				     const struct rusage *usage, tally_vec *tallies);
+MUST_USE struct error *counting_read(const struct counting *counting, const struct counters *opened,
+				     uint64_t elapsed_ns, const struct rusage *usage,
+				     tally_vec *tallies);
 /* Scales the tallies to the whole time, and adds them to the series as one run. */
 void counting_add_run(const struct counting *counting, const tally_vec *tallies,
 		      struct series *series);

@@ -10,7 +10,7 @@ struct run {
 	struct runner *runner;
 	const struct signal_watch *signals;
 	struct workload workload;
-	opened_counter_vec opened;
+	struct counters opened;
 	tally_vec tallies;
 	uint64_t started_ns;
 	struct watch *watch; /* NULL until a command has run long enough to be judged */
@@ -24,7 +24,7 @@ static void run_cleanup(struct run *run)
 	if (run->watch)
 		watch_cleanup(run->watch);
 	free(run->watch);
-	opened_counters_cleanup(&run->opened);
+	counters_cleanup(&run->opened);
 	workload_cleanup(&run->workload);
 	vec_free(&run->tallies);
 }

@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "base/intern.h"
-#include "perfdata/input.h"
 
 /* The two tables point at the names in the file, which end at a newline. */
 struct breakpad {

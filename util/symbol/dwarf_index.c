@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "symbol/line_table.h"
+#include "symbol/unpacked.h"
 
 enum { DEEPEST_NESTING = 500 };
 
@@ -33,7 +34,9 @@ struct unit {
 struct dwarf_index {
 	struct debug_sections sections, shared;
 	VEC(struct unit) units;
+	struct idmap unit_by_offset;
 	span_vec unit_spans;
+	bool has_all_units;
 	struct pool paths;
 };
 
@@ -48,23 +51,68 @@ static bool add_spans(Dwarf_Die *die, size_t index, span_vec *spans)
 	return spans->len > before;
 }
 
-struct dwarf_index *dwarf_index_create(struct elf_file *file, struct elf_file *shared)
+static void add_listed_units(struct dwarf_index *index)
 {
-	struct dwarf_index *index = NEW(struct dwarf_index);
+	Dwarf_Aranges *list;
+	size_t count = 0;
+	dwarf_getaranges(index->sections.dwarf, &list, &count);
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word size;
+		Dwarf_Off offset;
+		Dwarf_Die die;
+		if (dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) != 0 ||
+		    !start || !size || !dwarf_offdie(index->sections.dwarf, offset, &die))
+			continue;
+		const uint32_t unit =
+			idmap_intern(&index->unit_by_offset, offset, 0, index->units.len);
+		if (unit == index->units.len)
+			vec_push(&index->units, { .die = die });
+		vec_push(&index->unit_spans, { start, start + size, unit });
+	}
+	spans_sort(&index->unit_spans);
+}
+
+/* Not every compiler lists its units in .debug_aranges. Asking each one takes far longer. */
+static void add_other_units(struct dwarf_index *index)
+{
 	Dwarf_Die die;
 	uint8_t type;
-	debug_sections_open(&index->sections, file);
-	if (shared)
-		debug_sections_open(&index->shared, shared);
-	if (index->sections.dwarf && index->shared.dwarf)
-		dwarf_setalt(index->sections.dwarf, index->shared.dwarf);
+	index->has_all_units = true;
 	for (Dwarf_CU *unit = NULL;
 	     dwarf_get_units(index->sections.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+		    idmap_get(&index->unit_by_offset, dwarf_dieoffset(&die), 0) == NO_ID &&
 		    add_spans(&die, index->units.len, &index->unit_spans))
 			vec_push(&index->units, { .die = die });
 	spans_sort(&index->unit_spans);
+}
+
+static struct unit *unit_at(struct dwarf_index *index, uint64_t vaddr)
+{
+	uint32_t found;
+	while ((found = spans_find(&index->unit_spans, vaddr)) == NO_ID && !index->has_all_units)
+		add_other_units(index);
+	return found == NO_ID ? NULL : &index->units.at[found];
+}
+
+struct dwarf_index *dwarf_index_create(struct elf_file *file, struct elf_file *shared,
+				       const char *cache)
+{
+	struct dwarf_index *index = NEW(struct dwarf_index);
+	debug_sections_open_cached(&index->sections, file, cache);
+	if (shared)
+		debug_sections_open_cached(&index->shared, shared, cache);
+	if (index->sections.dwarf && index->shared.dwarf)
+		dwarf_setalt(index->sections.dwarf, index->shared.dwarf);
+	add_listed_units(index);
 	return index;
+}
+
+void dwarf_index_trim(const struct dwarf_index *index)
+{
+	mapped_file_trim(&index->sections.saved);
+	mapped_file_trim(&index->shared.saved);
 }
 
 static void forget_functions(struct unit *unit)
@@ -84,6 +132,7 @@ void dwarf_index_destroy(struct dwarf_index *index)
 		line_table_cleanup(&unit->lines);
 	}
 	vec_free(&index->units);
+	idmap_cleanup(&index->unit_by_offset);
 	vec_free(&index->unit_spans);
 	pool_cleanup(&index->paths);
 	debug_sections_cleanup(&index->sections);
@@ -201,8 +250,7 @@ static struct source_frame line_at(struct dwarf_index *index, struct unit *unit,
 void dwarf_index_trace(struct dwarf_index *index, uint64_t vaddr, bool wants_inlines,
 		       bool wants_lines, source_frame_vec *frames)
 {
-	const uint32_t found = spans_find(&index->unit_spans, vaddr);
-	struct unit *unit = found == NO_ID ? NULL : &index->units.at[found];
+	struct unit *unit = unit_at(index, vaddr);
 	struct source_frame frame =
 		unit && wants_lines ? line_at(index, unit, vaddr) : (struct source_frame){ 0 };
 	struct function *function = unit && wants_inlines ? function_at(unit, vaddr) : NULL;

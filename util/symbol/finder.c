@@ -203,8 +203,7 @@ enum { HAS_SYMBOLS = 1, HAS_DWARF = 2, HAS_ALL = HAS_SYMBOLS | HAS_DWARF };
 
 static int richness(const struct elf_file *file)
 {
-	return file ? (elf_has_symtab(file) ? HAS_SYMBOLS : 0) |
-			       (elf_has_dwarf(file) ? HAS_DWARF : 0)
+	return file ? (file->has_symtab ? HAS_SYMBOLS : 0) | (elf_has_dwarf(file) ? HAS_DWARF : 0)
 		    : 0;
 }
 
@@ -416,6 +415,15 @@ struct elf_file *finder_shared_debug(struct finder *finder, const struct binary 
 	if (!image->shared)
 		image->shared = download(&search, false, CACHE_DEBUG);
 	return image->shared;
+}
+
+void finder_trim(struct finder *finder, const struct binary *binary)
+{
+	const struct image *image = image_of(finder, binary);
+	const struct elf_file *const files[] = { image->code, image->debug, image->shared };
+	array_each(file, files)
+		if (*file)
+			mapped_file_trim(&(*file)->mapping);
 }
 
 const lookup_vec *finder_lookups(struct finder *finder, const struct binary *binary)

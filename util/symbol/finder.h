@@ -26,6 +26,9 @@ struct breakpad *finder_breakpad(struct finder *finder, const struct binary *bin
 struct elf_file *finder_shared_debug(struct finder *finder, const struct binary *binary,
 				     struct elf_file *file);
 
+/* Gives back the memory of the files that were found for it. */
+void finder_trim(struct finder *finder, const struct binary *binary);
+
 /* One place that was tried. */
 struct lookup {
 	char *place;

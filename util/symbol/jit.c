@@ -123,15 +123,8 @@ void jit_table_seal(struct jit_table *table)
 
 uint32_t jit_table_epoch(const struct jit_table *table, uint64_t time)
 {
-	size_t low = 0, high = MIN(table->epoch_times.len, LAST_JIT_EPOCH);
-	while (low < high) {
-		const size_t middle = (low + high) / 2;
-		if (table->epoch_times.at[middle] <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (uint32_t)low;
+	return (uint32_t)count_up_to(table->epoch_times.at, sizeof(time),
+				     MIN(table->epoch_times.len, LAST_JIT_EPOCH), time);
 }
 
 const char *jit_table_find(struct jit_table *table, uint64_t place, uint64_t *start)
@@ -139,14 +132,7 @@ const char *jit_table_find(struct jit_table *table, uint64_t place, uint64_t *st
 	const uint64_t address = place & ((UINT64_C(1) << JIT_EPOCH_SHIFT) - 1),
 		       epoch = place >> JIT_EPOCH_SHIFT;
 	const struct jit_function *best = NULL, *rival = NULL;
-	size_t low = 0, high = table->functions.len;
-	while (low < high) {
-		const size_t middle = (low + high) / 2;
-		if (table->functions.at[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	const size_t low = vec_count_up_to(&table->functions, start, address);
 	for (size_t i = low; i && low - i < MOST_OVERLAPS && table->reach.at[i - 1] > address;
 	     i--) {
 		const struct jit_function *function = &table->functions.at[i - 1];

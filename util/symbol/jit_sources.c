@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "buildid/host.h"
-#include "perfdata/input.h"
 
 void jit_table_add_file(struct jit_table *table, int fd, uid_t owner, bool is_dump, bool has_times)
 {

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "buildid/cache.h"
 #include "buildid/host.h"
-#include "perfdata/input.h"
 #include "symbol/kallsyms.h"
 
 enum list_source { FROM_USER, FROM_CACHE, FROM_HOST, SOURCE_COUNT };

@@ -216,12 +216,11 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 	const uint32_t sequence = spans_find(&table->sequences, address);
 	if (sequence == NO_ID)
 		return NULL;
-	size_t low = table->bounds.at[sequence] >> 32, high = (uint32_t)table->bounds.at[sequence];
-	while (high - low > 1) {
-		const size_t middle = (low + high) / 2;
-		*(table->rows.at[middle].address <= address ? &low : &high) = middle;
-	}
-	return &table->rows.at[low];
+	const size_t first = table->bounds.at[sequence] >> 32,
+		     end = (uint32_t)table->bounds.at[sequence];
+	const struct line_row *rows = &table->rows.at[first];
+	const size_t count = count_up_to(&rows->address, sizeof(*rows), end - first, address);
+	return count ? &rows[count - 1] : rows;
 }
 
 const char *line_table_file(struct line_table *table, uint64_t number, struct pool *paths)

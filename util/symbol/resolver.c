@@ -150,7 +150,7 @@ static void find_in_file(struct resolver *resolver, const struct binary *binary,
 	struct elf_file *code = at.code;
 	const struct symbol *symbol = code ? elf_symbol_at(code, code, at.vaddr) : NULL;
 	struct elf_file *debug =
-		symbol && elf_has_symtab(code) ? NULL : finder_debug(resolver->finder, binary);
+		symbol && code->has_symtab ? NULL : finder_debug(resolver->finder, binary);
 	const struct symbol *fuller = debug ? elf_symbol_at(debug, code, at.vaddr) : NULL;
 	/* An exported name is the one that callers wrote. */
 	if (!symbol || (fuller && symbol->is_label))
@@ -230,7 +230,8 @@ static struct dwarf_index *dwarf_of(struct resolver *resolver, const struct bina
 		code && elf_has_dwarf(code) ? code : finder_debug(resolver->finder, binary);
 	if (file && elf_has_dwarf(file))
 		reading->dwarf = dwarf_index_create(
-			file, finder_shared_debug(resolver->finder, binary, file));
+			file, finder_shared_debug(resolver->finder, binary, file),
+			resolver->options->cache);
 	return reading->dwarf;
 }
 
@@ -254,6 +255,14 @@ void resolver_trace(struct resolver *resolver, const struct binary *binary, uint
 		vec_push(frames, { 0 });
 }
 
+void resolver_trim(struct resolver *resolver, const struct binary *binary)
+{
+	const struct dwarf_index *dwarf = reading_of(resolver, binary)->dwarf;
+	finder_trim(resolver->finder, binary);
+	if (dwarf)
+		dwarf_index_trim(dwarf);
+}
+
 struct error *resolver_problem(struct resolver *resolver, const struct binary *binary)
 {
 	if (binary->kind == BINARY_UNKNOWN)
@@ -275,7 +284,7 @@ struct error *resolver_problem(struct resolver *resolver, const struct binary *b
 		return error_new("it is not a file");
 	if (binary->kind == BINARY_VDSO)
 		return error_new("the kernel keeps no names for the vDSO's inner functions");
-	if (elf_has_symtab(code) || finder_debug(resolver->finder, binary) ||
+	if (code->has_symtab || finder_debug(resolver->finder, binary) ||
 	    finder_breakpad(resolver->finder, binary))
 		return error_new("its symbol table does not cover this code");
 	return error_hint(error_new("%s is stripped%s", binary->path,

@@ -16,6 +16,8 @@ struct resolver *resolver_create(const struct recording *recording, const struct
 				 const struct symbol_options *options);
 void resolver_destroy(struct resolver *resolver);
 DEFINE_AUTO(resolver, struct resolver, resolver_destroy)
+/* For when a binary is done with, at least for now. Results stay valid. */
+void resolver_trim(struct resolver *resolver, const struct binary *binary);
 struct finder *resolver_finder(struct resolver *resolver);
 struct kernel_names *resolver_kernel(struct resolver *resolver);
 

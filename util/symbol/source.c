@@ -13,14 +13,7 @@ void spans_sort(span_vec *spans)
 uint32_t spans_find(const span_vec *spans, uint64_t address)
 {
 	enum { NESTING_REACH = 16 };
-	size_t low = 0, high = spans->len;
-	while (low < high) {
-		const size_t middle = (low + high) / 2;
-		if (spans->at[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	const size_t low = vec_count_up_to(spans, start, address);
 	for (size_t back = 1; back <= MIN(low, NESTING_REACH); back++)
 		if (address < spans->at[low - back].end)
 			return spans->at[low - back].index;

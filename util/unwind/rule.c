@@ -190,7 +190,7 @@ static bool find_function(const struct derivation *job, uint64_t vaddr)
 	/* glibc ends the table of clone() just before the system call, since the child's would be
 	 * wrong. */
 	enum { CLONE_TAIL = 8 };
-	struct elf_file *debug = elf_has_symtab(job->code)
+	struct elf_file *debug = job->code->has_symtab
 					 ? NULL
 					 : job->book->source->debug(job->book->source, job->binary);
 	const struct symbol *function = elf_symbol_at(debug ? debug : job->code, job->code, vaddr);
@@ -265,6 +265,7 @@ const struct rule *rule_derive(struct rule_book *book, const struct arch *arch,
 					binary, book->source->code(book->source, binary),
 					rule,	is_exact };
 	uint64_t inside, plt_start;
+	rule->kind = job.code ? RULE_NONE : RULE_NO_FILE;
 	if (!job.code || job.code->machine != arch->elf_machine ||
 	    !elf_vaddr_of(job.code, place - !is_exact, &inside))
 		return rule;

@@ -12,7 +12,8 @@ struct code_source {
 };
 
 enum rule_kind {
-	RULE_NONE,	/* the binary cannot be read */
+	RULE_NONE,	/* its table makes no sense, or the place is not in the binary */
+	RULE_NO_FILE,	/* the binary cannot be read */
 	RULE_TABLE,	/* follow `cfa` and `recipes` */
 	RULE_OUTERMOST, /* the thread's first frame */
 	RULE_INFERRED,	/* no table covers it, so a caller counts only if the code bears it out */

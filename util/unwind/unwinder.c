@@ -349,6 +349,8 @@ static bool step(struct walk *walk)
 		return step_by_inference(walk);
 	case RULE_OUTERMOST:
 		return stop(walk, STACK_WHOLE);
+	case RULE_NO_FILE:
+		return stop(walk, STACK_NO_FILE);
 	case RULE_NONE:
 		break;
 	}
