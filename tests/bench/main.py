@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import shortfalls
 
-MODULES = ["recording", "reading", "health", "symbols", "counting", "views", "remote", "commands", "scale"]
+MODULES = ["recording", "reading", "health", "symbols", "counting", "views", "remote", "commands", "scale", "faults"]
 
 
 def main(program: str, folder: str, *names: str) -> int:

@@ -231,3 +231,23 @@ has_breakpad_names() {
 	lacks "$(tprof report -q -i located.data)" far_away
 	contains "$(tprof report -q -i located.data -k vmlinux)" far_away
 }
+
+@test "unpacked debug info is kept in the cache, and made again if it is not the file's" {
+	need_sampling
+	for n in $(seq 4000); do echo "struct padding$n { int first$n, second$n; } padding$n;"; done >padding.c
+	build app inlined.c -g -gz padding.c
+	tprof record -q ./app
+	expected=$(folded)
+	contains "$expected" ';inner'
+	kept=$(echo .debug/"$PWD"/app/*/dwarf)
+	cp "$kept" sound
+	equals "$(folded)" "$expected"
+	for damage in 'truncate -s 5000' 'truncate -s 0' 'shred -x -n 1'; do
+		$damage "$kept"
+		equals "$(folded)" "$expected"
+		cmp "$kept" sound
+	done
+	tprof buildid purge --all
+	equals "$(folded)" "$expected"
+	equals "$(find .debug -name dwarf)" ''
+}

@@ -145,6 +145,17 @@ void list_numbered(const char *path, int_vec *numbers)
 	}
 }
 
+void poll_for(struct pollfd *fds, size_t count, uint64_t patience_ns)
+{
+	ppoll(fds, count, &(struct timespec){ (time_t)(patience_ns / NS_PER_SEC), (long)(patience_ns % NS_PER_SEC) }, NULL);
+}
+
+void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
+{
+	const uint64_t now = monotonic_ns();
+	poll_for(fds, count, deadline_ns > now ? deadline_ns - now : 0);
+}
+
 size_t file_limit(void)
 {
 	struct rlimit limit;

@@ -1,6 +1,7 @@
 /* Files and descriptors. */
 #pragma once
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -59,6 +60,9 @@ void list_folder_at(int parent, const char *path, str_vec *names);
 /* The entries of a folder whose names are numbers, such as the processes in /proc. */
 void list_numbered(const char *path, int_vec *numbers);
 
+/* Waits until one of them is ready, or for that long. */
+void poll_for(struct pollfd *fds, size_t count, uint64_t patience_ns);
+void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns);
 /* How many descriptors this process may have open. */
 size_t file_limit(void);
 

@@ -17,7 +17,8 @@
  */
 struct switch_state {
 	bool is_on;
-	uint64_t off_ns, on_ns, repeat_at_ns;
+	_Atomic uint64_t off_ns, on_ns;
+uint64_t repeat_at_ns;
 };
 
 struct capture {
@@ -264,7 +265,7 @@ bool capture_switch(struct capture *capture, const char *name, bool on)
 	return found;
 }
 
-static void repeat_switches(struct capture *capture)
+void capture_repeat_switches(struct capture *capture)
 {
 	for (uint32_t i = 0; i < capture->tracker; i++) {
 		struct switch_state *state = &capture->switches.at[i];
@@ -338,7 +339,6 @@ static void move_record(struct capture *capture, const uint8_t *bytes, const str
 bool capture_drain(struct capture *capture, byte_buf *out)
 {
 	bool mapped_code = false;
-	repeat_switches(capture);
 	vec_each(ring, &capture->rings) {
 		if (!*ring || !ring_begin(*ring))
 			continue;

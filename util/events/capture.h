@@ -28,6 +28,10 @@ MUST_USE struct error *capture_open(struct capture *capture, event_spec_vec *spe
 /* Switches all the caller's events, or those with this name. False when there is no such event. */
 bool capture_switch(struct capture *capture, const char *name, bool on);
 
+/* Call now and then, on the thread that switches. */
+void capture_repeat_switches(struct capture *capture);
+
+/* These two may be called on another thread. */
 typedef VEC(struct pollfd) pollfd_vec;
 void capture_add_poll_fds(const struct capture *capture, pollfd_vec *fds);
 /* Moves the records that are ready to `out`, and ends the round. Returns whether code was mapped.

@@ -1,11 +1,15 @@
 #include "events/live.h"
 
 #include <sched.h>
+#include <errno.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/parallel.h"
+#include "base/process.h"
 
 #define MOST_QUEUED_BYTES (256 * MIB)
 
@@ -18,8 +22,13 @@ struct live {
 	struct task task;
 	struct reader *reader;
 	struct record_handler *handler;
-	size_t usual_size, empty_rounds;
-	uint64_t pushed_at_ns;
+	struct task drainer;
+struct capture *capture;
+sem_t is_draining;
+int stop_reading, stop_writing;
+size_t usual_size, empty_rounds;
+uint64_t tick_ns, pushed_at_ns;
+atomic_size_t volume;
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t changed;
 	VEC(struct block *) queue;
@@ -66,6 +75,8 @@ struct live *live_create(void)
 	};
 	live->reader = reader_over(&queue->input);
 	live->task.run = read_records;
+live->stop_reading = live->stop_writing = -1;
+sem_init(&live->is_draining, 0, 0);
 	pthread_mutex_init(&live->lock, NULL);
 	pthread_cond_init(&live->changed, NULL);
 	return live;
@@ -73,7 +84,9 @@ struct live *live_create(void)
 
 void live_destroy(struct live *live)
 {
-	reader_close(live->reader);
+	fd_cleanup(&live->stop_reading);
+fd_cleanup(&live->stop_writing);
+reader_close(live->reader);
 	for (size_t i = live->next; i < live->queue.len; i++)
 		block_release(live->queue.at[i]);
 	vec_free(&live->queue);
@@ -107,17 +120,6 @@ static void wake_promptly(void)
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
-struct error *live_start(struct live *live, struct record_handler *handler)
-{
-	live->handler = handler;
-	const int failure = task_start(&live->task);
-	if (failure)
-		return error_hint(error_system(failure, "cannot start a thread"),
-				  "raise the limits that `ulimit -u` and `ulimit -v` show");
-	wake_promptly();
-	return NULL;
-}
-
 void live_push(struct live *live, byte_buf *records)
 {
 	struct block *block = block_adopt((uint8_t *)records->at, records->len, records->len);
@@ -129,35 +131,68 @@ void live_push(struct live *live, byte_buf *records)
 	pthread_cond_signal(&live->changed);
 }
 
-static size_t drain(struct live *live, struct capture *capture)
+static void drain(struct live *live)
 {
 	byte_buf records = { 0 };
 	vec_reserve(&records, live->usual_size);
 	/* Records wait one round for stragglers. New code cannot: its file may be about to go. */
-	if (capture_drain(capture, &records))
-		capture_drain(capture, &records);
+	if (capture_drain(live->capture, &records))
+capture_drain(live->capture, &records);
 	const size_t size = records.len;
 	live->usual_size = size + size / 4;
 	/* One empty round lets out the records that wait. More would only wake the reader. */
 	live->empty_rounds = size == RECORD_HEADER_SIZE ? live->empty_rounds + 1 : 0;
 	if (live->empty_rounds > 1 && monotonic_ns() < live->pushed_at_ns + 100 * NS_PER_MS) {
 		vec_free(&records);
-		return 0;
-	}
-	live->pushed_at_ns = monotonic_ns();
-	live_push(live, &records);
-	return size;
+return;
+}
+live->pushed_at_ns = monotonic_ns();
+live->volume += size;
+live_push(live, &records);
 }
 
-size_t live_drain(struct live *live, struct capture *capture)
+static bool has_room(struct live *live)
 {
-	pthread_mutex_lock(&live->lock);
-	const bool has_room = live->queued_bytes < MOST_QUEUED_BYTES;
-	pthread_mutex_unlock(&live->lock);
-	if (has_room)
-		return drain(live, capture);
-	usleep(1000);
-	return 0;
+	HOLD(&live->lock);
+	return live->queued_bytes < MOST_QUEUED_BYTES;
+}
+
+static void keep_draining(struct task *task)
+{
+	struct live *live = container_of(task, struct live, drainer);
+	AUTO(vec) pollfd_vec fds = { 0 };
+	vec_push(&fds, { .fd = live->stop_reading, .events = POLLIN });
+	capture_add_poll_fds(live->capture, &fds);
+	wake_promptly();
+	sem_post(&live->is_draining);
+	while (poll_for(fds.at, fds.len, live->tick_ns), !fds.at[0].revents) {
+		if (has_room(live))
+			drain(live);
+		else
+			usleep(1000);
+	}
+}
+
+struct error *live_start(struct live *live, struct capture *capture, uint64_t tick_ns, struct record_handler *handler)
+{
+	live->handler = handler;
+	live->capture = capture;
+	live->tick_ns = tick_ns;
+	live->drainer.run = keep_draining;
+	TRY(make_pipe(&live->stop_reading, &live->stop_writing));
+	int failure = task_start(&live->task);
+	failure = failure ? failure : task_start(&live->drainer);
+	if (!failure) {
+		TEMP_FAILURE_RETRY(sem_wait(&live->is_draining));
+		return NULL;
+	}
+	error_free(live_finish(live));
+	return error_hint(error_system(failure, "cannot start a thread"), "raise the limits that `ulimit -u` and `ulimit -v` show");
+}
+
+size_t live_take_volume(struct live *live)
+{
+	return atomic_exchange(&live->volume, 0);
 }
 
 bool live_has_failed(struct live *live)
@@ -166,9 +201,11 @@ bool live_has_failed(struct live *live)
 	return live->error != NULL;
 }
 
-struct error *live_finish(struct live *live, struct capture *capture)
+struct error *live_finish(struct live *live)
 {
-	drain(live, capture);
+fd_cleanup(&live->stop_writing);
+task_join(&live->drainer);
+drain(live);
 	pthread_mutex_lock(&live->lock);
 	live->is_closed = true;
 	pthread_mutex_unlock(&live->lock);

@@ -15,14 +15,16 @@ void live_destroy(struct live *live);
 DEFINE_AUTO(live, struct live, live_destroy)
 
 struct recording *live_recording(struct live *live);
-/* Starts the reader's thread, and makes the calling one quick to wake. */
-MUST_USE struct error *live_start(struct live *live, struct record_handler *handler);
+/*
+ * Starts the reader's thread, and one that empties the rings at least every `tick_ns`. That one
+ * does nothing else: among many busy threads, each moment of other work would cost it a long wait.
+ */
+MUST_USE struct error *live_start(struct live *live, struct capture *capture, uint64_t tick_ns, struct record_handler *handler);
 /* Takes over the contents of `records`. */
 void live_push(struct live *live, byte_buf *records);
-/* Passes on what the rings hold, unless the reader is too far behind to take it. Returns its size.
- */
-size_t live_drain(struct live *live, struct capture *capture);
+/* How many bytes the rings have given since the last call. */
+size_t live_take_volume(struct live *live);
 /* Whether the reader has stopped with an error. */
 bool live_has_failed(struct live *live);
 /* Waits until the reader has handled everything, and returns its error. */
-MUST_USE struct error *live_finish(struct live *live, struct capture *capture);
+MUST_USE struct error *live_finish(struct live *live);

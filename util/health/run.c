@@ -5,21 +5,13 @@
 
 #include "base/file.h"
 
-static void wait_for_news(pollfd_vec *fds, uint64_t deadline_ns)
-{
-	const uint64_t now = monotonic_ns(), patience = deadline_ns > now ? deadline_ns - now : 0;
-	ppoll(fds->at, fds->len,
-	      &(struct timespec){ (time_t)(patience / NS_PER_SEC), (long)(patience % NS_PER_SEC) },
-	      NULL);
-}
-
 int watch_until_end(struct watch *watch, struct workload *workload,
 		    const struct signal_watch *signals, uint64_t deadline_ns)
 {
 	struct pollfd signal_fd = { .fd = signals->fd, .events = POLLIN };
 	int interruption = 0;
 	while (workload->pid && monotonic_ns() < deadline_ns) {
-		wait_for_news(&(pollfd_vec){ &signal_fd, 1, 1 },
+		poll_until(&signal_fd, 1,
 			      MIN(watch->next_glance_ns, deadline_ns));
 		const int request = workload_handle_signals(workload, signals);
 		interruption = request ? request : interruption;
@@ -63,7 +55,6 @@ struct error *health_run(struct health_run *run, const struct signal_watch *sign
 {
 	AUTO(workload) struct workload workload = NO_WORKLOAD;
 	AUTO(tracer) struct tracer *tracer = NULL;
-	AUTO(vec) pollfd_vec fds = { 0 };
 	assessment->status = STATUS_TPROF_FAILED;
 	TRY(workload_prepare(&workload, run->command, signals, false));
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -79,13 +70,13 @@ struct error *health_run(struct health_run *run, const struct signal_watch *sign
 		return error;
 	}
 	while (workload.pid && !assessment->was_aborted) {
-		fds.len = 0;
-		vec_push(&fds, { .fd = signals->fd, .events = POLLIN });
-		tracer_add_poll_fds(tracer, &fds);
-		wait_for_news(&fds, watch.next_glance_ns);
+		struct pollfd signal_fd = { .fd = signals->fd, .events = POLLIN };
+/* Glances can be far apart, and the tracer must not run wild in between. */
+const uint64_t tick = monotonic_ns() + 20 * NS_PER_MS;
+poll_until(&signal_fd, 1, MIN(watch.next_glance_ns, tick));
 		const int request = workload_handle_signals(&workload, signals);
 		*interruption = request ? request : *interruption;
-		if (fds.at[0].revents)
+		if (signal_fd.revents)
 			reap_orphans(&watch.job, workload.pid);
 		if (!workload.pid)
 			break;

@@ -184,7 +184,7 @@ struct error *tracer_open(const struct tracer_options *options, struct tracer **
 	if (options->recording_fd >= 0)
 		TRY(start_recording(tracer));
 	if (tracer->capture) {
-		TRY(live_start(tracer->live, &tracer->handler));
+		TRY(live_start(tracer->live, tracer->capture, 10 * NS_PER_MS, &tracer->handler));
 		tracer->is_running = true;
 		if (tracer->evidence == EVIDENCE_TRACEPOINTS)
 			capture_switch(tracer->capture, NULL, true);
@@ -200,7 +200,7 @@ void tracer_stop(struct tracer *tracer)
 		return;
 	tracer->is_running = false;
 	capture_switch(tracer->capture, NULL, false);
-	tracer->error = live_finish(tracer->live, tracer->capture);
+	tracer->error = live_finish(tracer->live);
 }
 
 void tracer_destroy(struct tracer *tracer)
@@ -219,12 +219,6 @@ struct window_refiner *tracer_refiner(struct tracer *tracer)
 	return &tracer->refiner;
 }
 
-void tracer_add_poll_fds(const struct tracer *tracer, pollfd_vec *fds)
-{
-	if (tracer->capture)
-		capture_add_poll_fds(tracer->capture, fds);
-}
-
 static void set_dark(struct tracer *tracer, uint64_t now, bool is_dark)
 {
 	capture_switch(tracer->capture, NULL, !is_dark);
@@ -240,7 +234,8 @@ void tracer_poll(struct tracer *tracer)
 	const uint64_t now = monotonic_ns();
 	if (!tracer->capture)
 		return;
-	tracer->bytes += live_drain(tracer->live, tracer->capture);
+	tracer->bytes += live_take_volume(tracer->live);
+capture_repeat_switches(tracer->capture);
 	if (tracer->resume_at_ns && now >= tracer->resume_at_ns)
 		set_dark(tracer, now, false);
 	const uint64_t span = 50 * NS_PER_MS, allowed = MOST_BYTES_PER_SECOND *

@@ -26,8 +26,7 @@ void tracer_destroy(struct tracer *tracer);
 DEFINE_AUTO(tracer, struct tracer, tracer_destroy)
 
 struct window_refiner *tracer_refiner(struct tracer *tracer);
-void tracer_add_poll_fds(const struct tracer *tracer, pollfd_vec *fds);
-/* Empties the rings, and sheds detail if the job switches too fast to be traced unnoticed. */
+/* Sheds detail if the job switches too fast to be traced unnoticed. */
 void tracer_poll(struct tracer *tracer);
 /* Call once the command has ended, before the watch finishes. */
 void tracer_stop(struct tracer *tracer);

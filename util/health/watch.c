@@ -27,19 +27,17 @@ static uint64_t time_suspended(void)
 	return (uint64_t)clock_of(CLOCK_BOOTTIME) - monotonic_ns() + NS_PER_MS;
 }
 
-static int64_t own_wait(const struct watch *watch)
+static int64_t own_wait(void)
 {
-	int64_t ran, waited, helper_waited = 0;
+	int64_t ran, waited;
 	read_schedstat(getpid(), getpid(), &ran, &waited);
-	if (watch->helper_tid)
-		read_schedstat(getpid(), watch->helper_tid, &ran, &helper_waited);
-	return waited + helper_waited;
+	return waited;
 }
 
 static int64_t own_major_faults(void)
 {
 	struct rusage usage;
-	getrusage(RUSAGE_SELF, &usage);
+	getrusage(RUSAGE_THREAD, &usage);
 	return usage.ru_majflt;
 }
 
@@ -58,7 +56,7 @@ void watch_init(struct watch *watch, const struct health_limits *limits, int pid
 	}
 	machine_counters_read("", &watch->before);
 	watch->own_cpu = clock_of(CLOCK_PROCESS_CPUTIME_ID);
-	watch->own_wait = own_wait(watch);
+	watch->own_wait = own_wait();
 	watch->own_major_faults = own_major_faults();
 	watch->started_ns = watch->glanced_ns = monotonic_ns();
 	watch->next_glance_ns = watch->started_ns + SHORTEST_INTERVAL_NS;
@@ -174,7 +172,7 @@ static void close_window(struct watch *watch, const struct job_activity *activit
 	watch->before = watch->after;
 	watch->after = spare;
 	watch->own_cpu = own_cpu;
-	watch->own_wait = own_wait(watch);
+	watch->own_wait = own_wait();
 	watch->own_major_faults = own_major_faults();
 	watch->last_held.blocked = 0;
 	CPU_ZERO(&watch->cpus);
@@ -186,7 +184,7 @@ static int64_t find_gap(struct watch *watch, uint64_t now)
 	if (now < watch->next_glance_ns + PAUSE_NS || own_major_faults() != watch->own_major_faults)
 		return 0;
 	const int64_t gap =
-		(int64_t)(now - watch->next_glance_ns) - (own_wait(watch) - watch->own_wait);
+		(int64_t)(now - watch->next_glance_ns) - (own_wait() - watch->own_wait);
 	return gap > (int64_t)PAUSE_NS ? gap : 0;
 }
 
@@ -223,7 +221,6 @@ void watch_poll(struct watch *watch)
 	const uint64_t now = monotonic_ns();
 	if (now < watch->next_glance_ns)
 		return;
-	watch->helper_tid = gettid() == getpid() ? 0 : gettid();
 	if (now >= watch->next_member_search_ns) {
 		job_add_members(&watch->job, &watch->judge.limits->members);
 		watch->next_member_search_ns =

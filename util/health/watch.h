@@ -23,7 +23,6 @@ struct watch {
 	char busiest_disk[32];
 
 	int pid;
-	int helper_tid; /* the thread that polls, if that is not the first */
 	uint64_t started_ns, glanced_ns, next_glance_ns, next_member_search_ns, suspended_ns,
 		glances;
 	struct window open;

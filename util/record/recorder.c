@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/errands.h"
 #include "events/live.h"
 #include "events/synthesize.h"
 #include "events/workload.h"
@@ -11,7 +10,7 @@
 #include "record/pipeline.h"
 #include "record/plan.h"
 
-/* How often the rings are emptied when they do not fill. */
+/* How often the rings are emptied when they do not fill, and the target is looked at. */
 #define TICK_NS (20 * NS_PER_MS)
 
 struct recorder {
@@ -26,16 +25,12 @@ struct recorder {
 	struct capture *capture;
 	struct pipeline *pipeline;
 	struct watch watch;
-	/* A glance at a large job takes longer than the rings last, so it has a thread of its own.
-	 */
-	struct errands *watcher;
-	struct errand glance;
+	bool is_watching;
 	uint64_t enable_at_ns, stop_at_ns; /* UINT64_MAX is never */
 };
 
 void recorder_destroy(struct recorder *recorder)
 {
-	errands_cleanup(&recorder->watcher);
 	workload_cleanup(&recorder->workload);
 	watch_cleanup(&recorder->watch);
 	pipeline_cleanup(&recorder->pipeline);
@@ -100,21 +95,14 @@ struct error *recorder_prepare(const struct record_options *options, note_vec *n
 	return NULL;
 }
 
-static void glance(struct errand *errand)
-{
-	watch_poll(&container_of(errand, struct recorder, glance)->watch);
-}
-
 static struct error *start(struct recorder *recorder, int *status)
 {
 	const struct record_options *options = recorder->options;
 	if (options->delay_ms == 0 && !target_is_command(&recorder->target))
 		capture_switch(recorder->capture, NULL, true);
-	if (options->command && !target_is_attached(&recorder->target)) {
+	recorder->is_watching = options->command && !target_is_attached(&recorder->target);
+	if (recorder->is_watching)
 		watch_init(&recorder->watch, options->limits, recorder->workload.pid, false);
-		recorder->watcher = errands_create();
-		recorder->glance.run = glance;
-	}
 	struct error *error = options->command ? workload_release(&recorder->workload) : NULL;
 	if (error) {
 		*status = recorder->workload.status;
@@ -130,15 +118,12 @@ static struct error *start(struct recorder *recorder, int *status)
 
 enum ending { STILL_RUNNING, COMMAND_ENDED, TOLD_TO_STOP, WRITING_FAILED };
 
-static enum ending take_turn(struct recorder *recorder, pollfd_vec *fds, note_vec *notes)
+static enum ending take_turn(struct recorder *recorder, note_vec *notes)
 {
-	const uint64_t before = monotonic_ns(),
-		       deadline = MIN(recorder->enable_at_ns, recorder->stop_at_ns);
-	const uint64_t patience = deadline > before ? MIN(deadline - before, TICK_NS) : 0;
-	fds->at[0].fd = recorder->control.commands;
-	ppoll(fds->at, fds->len, &(struct timespec){ .tv_nsec = (long)patience }, NULL);
-
-	const int request = fds->at[1].revents ? workload_handle_signals(&recorder->workload,
+struct pollfd fds[] = { { .fd = recorder->control.commands, .events = POLLIN }, { .fd = recorder->signals.fd, .events = POLLIN } };
+const uint64_t deadline = MIN(recorder->enable_at_ns, recorder->stop_at_ns), tick = monotonic_ns() + TICK_NS;
+poll_until(fds, ARRAY_SIZE(fds), MIN(deadline, tick));
+const int request = fds[1].revents ? workload_handle_signals(&recorder->workload,
 									 &recorder->signals)
 					       : 0;
 	const bool is_attached = target_is_attached(&recorder->target);
@@ -146,7 +131,7 @@ static enum ending take_turn(struct recorder *recorder, pollfd_vec *fds, note_ve
 		return COMMAND_ENDED;
 	if (recorder->workload.kill_at_ns && monotonic_ns() >= recorder->workload.kill_at_ns)
 		return COMMAND_ENDED;
-	if (fds->at[0].revents && control_serve(&recorder->control, recorder->capture, notes))
+	if (fds[0].revents && control_serve(&recorder->control, recorder->capture, notes))
 		return TOLD_TO_STOP;
 	const uint64_t now = monotonic_ns();
 	if ((request && !recorder->options->command) || now >= recorder->stop_at_ns ||
@@ -156,22 +141,17 @@ static enum ending take_turn(struct recorder *recorder, pollfd_vec *fds, note_ve
 		capture_switch(recorder->capture, NULL, true);
 		recorder->enable_at_ns = UINT64_MAX;
 	}
-	live_drain(recorder->live, recorder->capture);
-	if (recorder->watcher && !errands_pending(recorder->watcher) &&
-	    now >= recorder->watch.next_glance_ns)
-		errands_add(recorder->watcher, &recorder->glance);
+	capture_repeat_switches(recorder->capture);
+	if (recorder->is_watching)
+		watch_poll(&recorder->watch);
 	return live_has_failed(recorder->live) ? WRITING_FAILED : STILL_RUNNING;
 }
 
 static enum ending run_to_end(struct recorder *recorder, note_vec *notes)
 {
-	AUTO(vec) pollfd_vec fds = { 0 };
 	enum ending ending = STILL_RUNNING;
-	vec_push(&fds, { .events = POLLIN });
-	vec_push(&fds, { .fd = recorder->signals.fd, .events = POLLIN });
-	capture_add_poll_fds(recorder->capture, &fds);
-	while (ending == STILL_RUNNING)
-		ending = take_turn(recorder, &fds, notes);
+while (ending == STILL_RUNNING)
+ending = take_turn(recorder, notes);
 	capture_switch(recorder->capture, NULL, false);
 	return ending;
 }
@@ -199,23 +179,21 @@ static void note_unsampled_time(const struct recorder *recorder, struct record_s
 struct error *recorder_run(struct recorder *recorder, struct record_summary *summary, int *status)
 {
 	*status = STATUS_TPROF_FAILED;
-	TRY(live_start(recorder->live, pipeline_handler(recorder->pipeline)));
+	TRY(live_start(recorder->live, recorder->capture, TICK_NS, pipeline_handler(recorder->pipeline)));
 	struct error *error = start(recorder, status);
 	if (error) {
-		error_free(live_finish(recorder->live, recorder->capture));
+		error_free(live_finish(recorder->live));
 		return error;
 	}
 	const enum ending ending = run_to_end(recorder, &summary->notes);
-	if (recorder->watcher) {
-		errands_wait(recorder->watcher, 0);
-		if (ending == COMMAND_ENDED)
-			watch_finish(&recorder->watch, &recorder->workload);
+	if (recorder->is_watching && ending == COMMAND_ENDED)
+		watch_finish(&recorder->watch, &recorder->workload);
+	if (recorder->is_watching)
 		watch_add_note(&recorder->watch, &summary->notes);
-	}
 	/* When only the recording has failed, the command's own work is still worth finishing. */
 	if (ending == TOLD_TO_STOP || target_is_attached(&recorder->target))
 		workload_terminate(&recorder->workload);
-	error = live_finish(recorder->live, recorder->capture);
+	error = live_finish(recorder->live);
 	error = error ? error : pipeline_finish(recorder->pipeline, recorder->capture, summary);
 	capture_cleanup(&recorder->capture);
 	workload_wait(&recorder->workload, &recorder->signals);

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "events/workload.h"
+#include "base/file.h"
 #include "health/run.h"
 #include "health/watch.h"
 
@@ -60,8 +61,7 @@ static bool wait_unwatched(struct run *run, bool has_timer, uint64_t deadline_ns
 {
 	const struct target *target = &run->runner->counting->target;
 	for (uint64_t now; (now = monotonic_ns()) < deadline_ns;) {
-		ppoll(&(struct pollfd){ .fd = run->signals->fd, .events = POLLIN }, 1,
-		      &(struct timespec){ 0, (long)MIN(deadline_ns - now, 20 * NS_PER_MS) }, NULL);
+		poll_for(&(struct pollfd){ .fd = run->signals->fd, .events = POLLIN }, 1, MIN(deadline_ns - now, 20 * NS_PER_MS));
 		const int request = workload_handle_signals(&run->workload, run->signals);
 		run->interruption = request ? request : run->interruption;
 		if (has_timer ? !run->workload.pid
