@@ -16,7 +16,7 @@ static void offer_events(const char *typed, str_vec *offers)
 	AUTO(pmus) pmu_vec pmus = { 0 };
 	AUTO(fd) int tracefs = -1;
 	event_names_list(offers);
-	pmus_read(PMU_FOLDER, &pmus);
+	pmus_read(PMU_FOLDER, ALL_PMUS, &pmus);
 	vec_each(pmu, &pmus) {
 		AUTO(str_vec) str_vec names = { 0 };
 		pmu_list_events(pmu, &names);

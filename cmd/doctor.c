@@ -74,7 +74,8 @@ static struct error *try_event(const struct access *access, const char *name, in
 	if (code)
 		return access_explain(
 			access, &(struct attempt){ spec->name, &spec->attr, tid, tid == 0 }, code);
-	counter_close(counter);
+	AUTO(counters) struct counters opened = { .has_tracepoints = spec->tracepoint };
+	vec_push(&opened.all, { .counter = counter });
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <wordexp.h>
 
 #include "base/file.h"
+#include "base/idmap.h"
 #include "base/process.h"
 #include "base/text.h"
 
@@ -19,14 +20,19 @@ static void plugin_folders(str_vec *folders)
 void list_plugins(str_vec *names)
 {
 	AUTO(str_vec) str_vec folders = { 0 };
+	AUTO(idmap) struct idmap seen = { 0 };
 	plugin_folders(&folders);
 	vec_each(folder, &folders) {
 		AUTO(str_vec) str_vec files = { 0 };
-		list_folder_at(AT_FDCWD, *folder, &files);
+		struct stat status;
+		/* /bin is often /usr/bin again. */
+		if (stat(*folder, &status) != 0 || !idmap_add(&seen, status.st_dev, status.st_ino))
+			continue;
+		list_folder_starting(AT_FDCWD, *folder, PLUGIN_PREFIX, &files);
 		vec_each(file, &files) {
-			const char *name = after_prefix(*file, PLUGIN_PREFIX);
+			const char *name = *file + strlen(PLUGIN_PREFIX);
 			AUTO(heap)
-			char *path = name ? find_program(&(str_vec){ folder, 1, 1 }, *file) : NULL;
+			char *path = find_program(&(str_vec){ folder, 1, 1 }, *file);
 			if (path && !command_find(name) && !str_vec_has(names, name))
 				vec_push(names, must_strdup(name));
 		}

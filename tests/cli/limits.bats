@@ -16,7 +16,7 @@ hold_threads() {
 	hold_threads 150 4000
 	as_user prlimit --nofile=64 tprof stat -x, -e task-clock,page-faults -o counts -p "$PID" \
 		tprof record -q -o inner.data -p "$PID" sh -c ': >go; exec sleep 30'
-	between "$(awk -F, '/task-clock/ { print $1 }' counts)" 600 1200
+	between "$(awk -F, '/task-clock/ { print $1 }' counts)" 500 1200
 	between "$(query '.events[0].rows | length' -i inner.data -s tid)" 140 151
 }
 

@@ -122,12 +122,18 @@ DEFINE_ORDER(by_name, char *)
 
 void list_folder_at(int parent, const char *path, str_vec *names)
 {
+	list_folder_starting(parent, path, "", names);
+}
+
+void list_folder_starting(int parent, const char *path, const char *prefix, str_vec *names)
+{
 	const int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));)
-		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+		if (after_prefix(entry->d_name, prefix) && !streq(entry->d_name, ".") &&
+		    !streq(entry->d_name, ".."))
 			vec_push(names, must_strdup(entry->d_name));
 	closedir(folder);
 	vec_sort(names, by_name);
@@ -147,7 +153,10 @@ void list_numbered(const char *path, int_vec *numbers)
 
 void poll_for(struct pollfd *fds, size_t count, uint64_t patience_ns)
 {
-	ppoll(fds, count, &(struct timespec){ (time_t)(patience_ns / NS_PER_SEC), (long)(patience_ns % NS_PER_SEC) }, NULL);
+	ppoll(fds, count,
+	      &(struct timespec){ (time_t)(patience_ns / NS_PER_SEC),
+				  (long)(patience_ns % NS_PER_SEC) },
+	      NULL);
 }
 
 void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)

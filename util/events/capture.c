@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -18,7 +16,7 @@
 struct switch_state {
 	bool is_on;
 	_Atomic uint64_t off_ns, on_ns;
-uint64_t repeat_at_ns;
+	uint64_t repeat_at_ns;
 };
 
 struct capture {
@@ -59,35 +57,8 @@ static void close_rings(struct capture *capture)
 	vec_free(&capture->ring_owners);
 }
 
-/*
- * The last close of each tracepoint waits some 40 ms for the kernel. So a grandchild, which nobody
- * waits for, holds them open until the returned descriptor is closed.
- */
-static int leave_tracepoints_to_others(const struct capture *capture)
-{
-	int ends[2];
-	if (!capture->recording || !capture->recording->tracing_data.len ||
-	    pipe2(ends, O_CLOEXEC) != 0)
-		return -1;
-	int adopts_orphans = 0;
-	prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
-	prctl(PR_SET_CHILD_SUBREAPER, 0);
-	const pid_t child = _Fork();
-	if (child == 0) {
-		close_range(0, STDERR_FILENO, 0);
-		close(ends[1]);
-		_exit(_Fork() == 0 && read(ends[0], &(char){ 0 }, 1) < 0);
-	}
-	close(ends[0]);
-	if (child > 0)
-		waitpid(child, NULL, 0);
-	prctl(PR_SET_CHILD_SUBREAPER, adopts_orphans);
-	return ends[1];
-}
-
 void capture_destroy(struct capture *capture)
 {
-	AUTO(fd) int holder = leave_tracepoints_to_others(capture);
 	counters_cleanup(&capture->counters);
 	close_rings(capture);
 	vec_free(&capture->online);

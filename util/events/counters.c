@@ -1,6 +1,8 @@
 #include "events/counters.h"
 
-#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "base/errands.h"
 #include "base/file.h"
@@ -98,12 +100,38 @@ static void close_one(struct counter_visitor *visitor, const struct opened_count
 	counter_close(opened->counter);
 }
 
+/*
+ * The last close of each tracepoint waits some 40 ms for the kernel. So a grandchild, which nobody
+ * waits for, holds them open until the returned descriptor is closed.
+ */
+static int leave_tracepoints_to_others(void)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return -1;
+	int adopts_orphans = 0;
+	prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	const pid_t child = _Fork();
+	if (child == 0) {
+		close_range(0, STDERR_FILENO, 0);
+		close(ends[1]);
+		_exit(_Fork() == 0 && read(ends[0], &(char){ 0 }, 1) < 0);
+	}
+	close(ends[0]);
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	prctl(PR_SET_CHILD_SUBREAPER, adopts_orphans);
+	return ends[1];
+}
+
 void counters_cleanup(struct counters *counters)
 {
+	AUTO(fd) int holder = counters->has_tracepoints ? leave_tracepoints_to_others() : -1;
 	counters_visit(counters, &(struct counter_visitor){ close_one });
 	vec_each(shelf, &counters->shelves)
 		shelf_destroy(*shelf);
 	vec_free(&counters->shelves);
 	vec_free(&counters->all);
-	counters->shelved = 0;
+	*counters = (struct counters){ 0 };
 }

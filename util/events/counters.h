@@ -19,6 +19,7 @@ struct counters {
 	VEC(struct opened_counter) all; /* only a visitor may use their `counter` */
 	VEC(struct shelf *) shelves;
 	size_t shelved;
+	bool has_tracepoints;
 };
 
 /* Call between groups. */

@@ -1,7 +1,7 @@
 #include "events/live.h"
 
-#include <sched.h>
 #include <errno.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -22,24 +22,47 @@ struct live {
 	struct task task;
 	struct reader *reader;
 	struct record_handler *handler;
+	VEC(struct block *) lent; /* to the reader */
 	struct task drainer;
-struct capture *capture;
-sem_t is_draining;
-int stop_reading, stop_writing;
-size_t usual_size, empty_rounds;
-uint64_t tick_ns, pushed_at_ns;
-atomic_size_t volume;
+	struct capture *capture;
+	sem_t is_draining;
+	int stop_reading, stop_writing;
+	byte_buf drained;
+	size_t usual_size, empty_rounds;
+	uint64_t tick_ns, pushed_at_ns;
+	atomic_size_t volume;
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t changed;
 	VEC(struct block *) queue;
 	size_t next, queued_bytes;
+	VEC(byte_buf) spares; /* fresh memory would cost more in page faults than filling it does */
 	bool is_closed;
 	struct error *error;
 };
 
+static void take_back_blocks(struct live *live)
+{
+	enum { MOST_SPARES = 8 };
+	size_t kept = 0;
+	vec_each(each, &live->lent) {
+		struct block *block = *each;
+		if (block->users > 1) {
+			live->lent.at[kept++] = block;
+			continue;
+		}
+		pthread_mutex_lock(&live->lock);
+		if (live->spares.len < MOST_SPARES)
+			vec_push(&live->spares, { (char *)TAKE(block->data), 0, block->capacity });
+		pthread_mutex_unlock(&live->lock);
+		block_release(block);
+	}
+	live->lent.len = kept;
+}
+
 static struct error *take_block(struct input *input)
 {
 	struct live *live = container_of(input, struct queue_input, input)->live;
+	take_back_blocks(live);
 	HOLD(&live->lock);
 	while (live->next == live->queue.len && !live->is_closed)
 		pthread_cond_wait(&live->changed, &live->lock);
@@ -47,7 +70,9 @@ static struct error *take_block(struct input *input)
 	if (input->dry)
 		return NULL;
 	input_switch_block(input, live->queue.at[live->next++]);
-	live->queued_bytes -= input->block->size;
+	input->block->users++;
+	vec_push(&live->lent, input->block);
+	live->queued_bytes -= input->block->capacity;
 	if (live->next == live->queue.len)
 		live->next = live->queue.len = 0;
 	return NULL;
@@ -75,8 +100,8 @@ struct live *live_create(void)
 	};
 	live->reader = reader_over(&queue->input);
 	live->task.run = read_records;
-live->stop_reading = live->stop_writing = -1;
-sem_init(&live->is_draining, 0, 0);
+	live->stop_reading = live->stop_writing = -1;
+	sem_init(&live->is_draining, 0, 0);
 	pthread_mutex_init(&live->lock, NULL);
 	pthread_cond_init(&live->changed, NULL);
 	return live;
@@ -85,11 +110,18 @@ sem_init(&live->is_draining, 0, 0);
 void live_destroy(struct live *live)
 {
 	fd_cleanup(&live->stop_reading);
-fd_cleanup(&live->stop_writing);
-reader_close(live->reader);
+	fd_cleanup(&live->stop_writing);
+	reader_close(live->reader);
 	for (size_t i = live->next; i < live->queue.len; i++)
 		block_release(live->queue.at[i]);
 	vec_free(&live->queue);
+	vec_each(block, &live->lent)
+		block_release(*block);
+	vec_free(&live->lent);
+	vec_each(spare, &live->spares)
+		vec_free(spare);
+	vec_free(&live->spares);
+	vec_free(&live->drained);
 	error_free(live->error);
 	free(live);
 }
@@ -109,46 +141,51 @@ static void wake_promptly(void)
 		int32_t nice;
 		uint32_t priority;
 		uint64_t runtime, deadline, period;
-	} attr = { .size = sizeof(attr),
-		   .policy = SCHED_OTHER,
-		   .flags = 1 /* not for children */,
-		   .nice = -20,
-		   .runtime = 100 * NS_PER_US };
+	} attr = {
+		.size = sizeof(attr), .policy = SCHED_OTHER, .nice = -20, .runtime = 100 * NS_PER_US
+	};
 	if (sched_getscheduler(0) != SCHED_OTHER || syscall(SYS_sched_setattr, 0, &attr, 0) == 0)
 		return;
 	attr.nice = getpriority(PRIO_PROCESS, 0);
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
-void live_push(struct live *live, byte_buf *records)
+/* Leaves an empty buffer in `records`. */
+static void push(struct live *live, byte_buf *records)
 {
-	struct block *block = block_adopt((uint8_t *)records->at, records->len, records->len);
-	*records = (byte_buf){ 0 };
+	struct block *block = block_adopt((uint8_t *)records->at, records->len, records->cap);
 	pthread_mutex_lock(&live->lock);
+	*records = live->spares.len ? live->spares.at[--live->spares.len] : (byte_buf){ 0 };
 	vec_push(&live->queue, block);
-	live->queued_bytes += block->size;
+	live->queued_bytes += block->capacity;
 	pthread_mutex_unlock(&live->lock);
 	pthread_cond_signal(&live->changed);
 }
 
+void live_push(struct live *live, byte_buf *records)
+{
+	push(live, records);
+	vec_free(records);
+}
+
 static void drain(struct live *live)
 {
-	byte_buf records = { 0 };
-	vec_reserve(&records, live->usual_size);
+	byte_buf *records = &live->drained;
+	vec_reserve(records, live->usual_size);
 	/* Records wait one round for stragglers. New code cannot: its file may be about to go. */
-	if (capture_drain(live->capture, &records))
-capture_drain(live->capture, &records);
-	const size_t size = records.len;
+	if (capture_drain(live->capture, records))
+		capture_drain(live->capture, records);
+	const size_t size = records->len;
 	live->usual_size = size + size / 4;
 	/* One empty round lets out the records that wait. More would only wake the reader. */
 	live->empty_rounds = size == RECORD_HEADER_SIZE ? live->empty_rounds + 1 : 0;
 	if (live->empty_rounds > 1 && monotonic_ns() < live->pushed_at_ns + 100 * NS_PER_MS) {
-		vec_free(&records);
-return;
-}
-live->pushed_at_ns = monotonic_ns();
-live->volume += size;
-live_push(live, &records);
+		records->len = 0;
+		return;
+	}
+	live->pushed_at_ns = monotonic_ns();
+	live->volume += size;
+	push(live, records);
 }
 
 static bool has_room(struct live *live)
@@ -173,7 +210,8 @@ static void keep_draining(struct task *task)
 	}
 }
 
-struct error *live_start(struct live *live, struct capture *capture, uint64_t tick_ns, struct record_handler *handler)
+struct error *live_start(struct live *live, struct capture *capture, uint64_t tick_ns,
+			 struct record_handler *handler)
 {
 	live->handler = handler;
 	live->capture = capture;
@@ -187,7 +225,8 @@ struct error *live_start(struct live *live, struct capture *capture, uint64_t ti
 		return NULL;
 	}
 	error_free(live_finish(live));
-	return error_hint(error_system(failure, "cannot start a thread"), "raise the limits that `ulimit -u` and `ulimit -v` show");
+	return error_hint(error_system(failure, "cannot start a thread"),
+			  "raise the limits that `ulimit -u` and `ulimit -v` show");
 }
 
 size_t live_take_volume(struct live *live)
@@ -203,9 +242,9 @@ bool live_has_failed(struct live *live)
 
 struct error *live_finish(struct live *live)
 {
-fd_cleanup(&live->stop_writing);
-task_join(&live->drainer);
-drain(live);
+	fd_cleanup(&live->stop_writing);
+	task_join(&live->drainer);
+	drain(live);
 	pthread_mutex_lock(&live->lock);
 	live->is_closed = true;
 	pthread_mutex_unlock(&live->lock);

@@ -19,7 +19,8 @@ struct recording *live_recording(struct live *live);
  * Starts the reader's thread, and one that empties the rings at least every `tick_ns`. That one
  * does nothing else: among many busy threads, each moment of other work would cost it a long wait.
  */
-MUST_USE struct error *live_start(struct live *live, struct capture *capture, uint64_t tick_ns, struct record_handler *handler);
+MUST_USE struct error *live_start(struct live *live, struct capture *capture, uint64_t tick_ns,
+				  struct record_handler *handler);
 /* Takes over the contents of `records`. */
 void live_push(struct live *live, byte_buf *records);
 /* How many bytes the rings have given since the last call. */

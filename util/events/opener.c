@@ -51,11 +51,21 @@ struct error *opener_negotiate(struct event_spec *spec, const struct target *tar
 		struct counter *counter;
 		trial.disabled = true;
 		trial.enable_on_exec = false;
-		const int code = counter_open(&trial, tid, cpu, NULL, &counter);
-		if (!code) {
-			counter_close(counter);
-			return NULL;
+		trial.inherit &= (trial.sample_type & PERF_SAMPLE_READ) != 0;
+		/* Closing a tracepoint takes 40 ms, and all but its own rights can be tried on
+		 * another event. */
+		if (trial.type == PERF_TYPE_TRACEPOINT) {
+			trial.type = PERF_TYPE_SOFTWARE;
+			trial.config = PERF_COUNT_SW_DUMMY;
 		}
+		const int code = counter_open(&trial, tid, cpu, NULL, &counter);
+		if (!code && trial.type == PERF_TYPE_SOFTWARE &&
+		    trial.config != PERF_COUNT_SW_DUMMY)
+			spec->trial = counter;
+		else if (!code)
+			counter_close(counter);
+		if (!code)
+			return NULL;
 		if (code == EACCES && !spec->picks_levels &&
 		    spec->attr.type != PERF_TYPE_TRACEPOINT) {
 			event_spec_keep_to_user(spec);
@@ -97,6 +107,7 @@ static struct error *open_on_cpu(const struct opening *job, int tid, int cpu)
 		if (code)
 			return explain(spec, job->target, job->access, tid, code);
 		vec_push(&job->opened->all, { counter, (uint32_t)i, 0, tid, cpu });
+		job->opened->has_tracepoints |= spec->attr.type == PERF_TYPE_TRACEPOINT;
 		if (job->rings)
 			TRY(connect_to_ring(job, vec_last(&job->opened->all)));
 		leader = spec->leader == i ? counter : leader;

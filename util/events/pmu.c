@@ -7,14 +7,16 @@
 #include "base/file.h"
 #include "base/parse.h"
 
-void pmus_read(const char *folder, pmu_vec *pmus)
+void pmus_read(const char *folder, enum pmu_choice choice, pmu_vec *pmus)
 {
 	AUTO(str_vec) str_vec names = { 0 };
 	list_folder_at(AT_FDCWD, folder, &names);
 	vec_each(name, &names) {
+		AUTO(heap) char *cpus = read_text("%s/%s/cpus", folder, *name);
+		if (choice == CORE_PMUS && !(cpus && *cpus))
+			continue;
 		struct pmu pmu = { .name = must_strdup(*name),
 				   .path = must_asprintf("%s/%s", folder, *name) };
-		AUTO(heap) char *cpus = read_text("%s/cpus", pmu.path);
 		pmu.type = (uint32_t)read_number(-1, "%s/type", pmu.path);
 		pmu.is_core = cpus && *cpus;
 		if (!cpus)

@@ -14,7 +14,10 @@ struct pmu {
 };
 typedef VEC(struct pmu) pmu_vec;
 
-void pmus_read(const char *folder, pmu_vec *pmus);
+/* A server has a hundred others, which most events have no need to read. */
+enum pmu_choice { ALL_PMUS, CORE_PMUS };
+
+void pmus_read(const char *folder, enum pmu_choice choice, pmu_vec *pmus);
 void pmus_cleanup(pmu_vec *pmus);
 /* The terms that a named event stands for, as a new string, or NULL. */
 char *pmu_event_terms(const struct pmu *pmu, const char *name);

@@ -5,13 +5,14 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "events/libperf.h"
 #include "events/tracefs.h"
 #include "perfdata/event_names.h"
 
 struct parser {
 	const char *pmu_folder;
 	bool has_read_pmus;
-	pmu_vec pmus;
+	pmu_vec pmus, cores;
 	int tracefs;
 	event_spec_vec *specs;
 	const struct pmu *core; /* the core type that generic events are for, on a hybrid CPU */
@@ -21,6 +22,8 @@ struct parser {
 void event_specs_cleanup(event_spec_vec *specs)
 {
 	vec_each(spec, specs) {
+		if (spec->trial)
+			counter_close(spec->trial);
 		free(spec->name);
 		free(spec->tracepoint);
 		free(spec->filter);
@@ -32,7 +35,7 @@ void event_specs_cleanup(event_spec_vec *specs)
 static const pmu_vec *pmus_of(struct parser *parser)
 {
 	if (!parser->has_read_pmus)
-		pmus_read(parser->pmu_folder, &parser->pmus);
+		pmus_read(parser->pmu_folder, ALL_PMUS, &parser->pmus);
 	parser->has_read_pmus = true;
 	return &parser->pmus;
 }
@@ -360,14 +363,9 @@ static struct error *add_item(struct parser *parser, const char *text)
 {
 	struct error *(*const add)(struct parser *, const char *) =
 		strpbrk(text, "{}") ? add_group : add_event;
-	size_t core_types = 0;
-	vec_each(pmu, pmus_of(parser))
-		core_types += pmu->is_core;
-	if (core_types < 2)
+	if (parser->cores.len < 2)
 		return add(parser, text);
-	vec_each(pmu, &parser->pmus) {
-		if (!pmu->is_core)
-			continue;
+	vec_each(pmu, &parser->cores) {
 		parser->core = pmu;
 		parser->used_core = false;
 		TRY(add(parser, text));
@@ -383,10 +381,12 @@ struct error *event_specs_parse(const char *text, const char *pmu_folder, event_
 	AUTO(str_vec) str_vec items = { 0 };
 	const size_t before = specs->len;
 	struct error *error = NULL;
+	pmus_read(pmu_folder, CORE_PMUS, &parser.cores);
 	split_list(text, &items);
 	vec_each(item, &items)
 		error = error ? error : add_item(&parser, *item);
 	pmus_cleanup(&parser.pmus);
+	pmus_cleanup(&parser.cores);
 	fd_cleanup(&parser.tracefs);
 	if (!error && specs->len == before)
 		return error_hint(error_usage("'%s' names no event", text),

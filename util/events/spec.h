@@ -5,8 +5,10 @@
 
 struct event_spec {
 	char *name;
-	struct perf_event_attr
-		attr;		   /* only what the name says; a period of 0 leaves the rate open */
+	struct perf_event_attr attr;
+	/* Kept open, since the kernel patches its code at a software event's first open and last
+	 * close. */
+	struct counter *trial;	   /* only what the name says; a period of 0 leaves the rate open */
 	size_t leader;		   /* its own place, unless it is in a group */
 	int_vec cpus;		   /* empty means anywhere */
 	char *tracepoint, *filter; /* or NULL */

@@ -11,8 +11,7 @@ int watch_until_end(struct watch *watch, struct workload *workload,
 	struct pollfd signal_fd = { .fd = signals->fd, .events = POLLIN };
 	int interruption = 0;
 	while (workload->pid && monotonic_ns() < deadline_ns) {
-		poll_until(&signal_fd, 1,
-			      MIN(watch->next_glance_ns, deadline_ns));
+		poll_until(&signal_fd, 1, MIN(watch->next_glance_ns, deadline_ns));
 		const int request = workload_handle_signals(workload, signals);
 		interruption = request ? request : interruption;
 		if (workload->pid)
@@ -71,9 +70,9 @@ struct error *health_run(struct health_run *run, const struct signal_watch *sign
 	}
 	while (workload.pid && !assessment->was_aborted) {
 		struct pollfd signal_fd = { .fd = signals->fd, .events = POLLIN };
-/* Glances can be far apart, and the tracer must not run wild in between. */
-const uint64_t tick = monotonic_ns() + 20 * NS_PER_MS;
-poll_until(&signal_fd, 1, MIN(watch.next_glance_ns, tick));
+		/* Glances can be far apart, and the tracer must not run wild in between. */
+		const uint64_t tick = monotonic_ns() + 20 * NS_PER_MS;
+		poll_until(&signal_fd, 1, MIN(watch.next_glance_ns, tick));
 		const int request = workload_handle_signals(&workload, signals);
 		*interruption = request ? request : *interruption;
 		if (signal_fd.revents)

@@ -132,12 +132,7 @@ static struct error *open_events(struct tracer *tracer, enum evidence_kind evide
 		spec->attr.sample_type |= PERF_SAMPLE_IP | (spec->tracepoint ? PERF_SAMPLE_RAW : 0);
 		spec->attr.sample_period = 1;
 		spec->attr.disabled = true;
-		if (!spec->tracepoint)
-			TRY(opener_negotiate(spec, &tracer->target, &tracer->access,
-					     &(bool){ false }));
-		else
-			spec->attr.read_format =
-				PERF_FORMAT_ID; /* a trial of each tracepoint would cost 40 ms */
+		TRY(opener_negotiate(spec, &tracer->target, &tracer->access, &(bool){ false }));
 	}
 	TRY(capture_create(&tracer->target, &tracer->access,
 			   keeps_detail(tracer) ? 8 * MIB : 512 * KIB, &tracer->capture));
@@ -235,7 +230,7 @@ void tracer_poll(struct tracer *tracer)
 	if (!tracer->capture)
 		return;
 	tracer->bytes += live_take_volume(tracer->live);
-capture_repeat_switches(tracer->capture);
+	capture_repeat_switches(tracer->capture);
 	if (tracer->resume_at_ns && now >= tracer->resume_at_ns)
 		set_dark(tracer, now, false);
 	const uint64_t span = 50 * NS_PER_MS, allowed = MOST_BYTES_PER_SECOND *

@@ -183,8 +183,7 @@ static int64_t find_gap(struct watch *watch, uint64_t now)
 {
 	if (now < watch->next_glance_ns + PAUSE_NS || own_major_faults() != watch->own_major_faults)
 		return 0;
-	const int64_t gap =
-		(int64_t)(now - watch->next_glance_ns) - (own_wait() - watch->own_wait);
+	const int64_t gap = (int64_t)(now - watch->next_glance_ns) - (own_wait() - watch->own_wait);
 	return gap > (int64_t)PAUSE_NS ? gap : 0;
 }
 

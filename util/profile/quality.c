@@ -10,7 +10,8 @@ void note_lost_samples(note_vec *notes, uint64_t lost, uint64_t kept)
 		 "%s sample%s lost (%.1f%%) because the recorder fell behind",
 		 human_count(lost).text, lost == 1 ? " was" : "s were",
 		 percent_of(lost, lost + kept));
-	note_hint(notes, "record less often with -F, or with larger buffers: -m 16M");
+	note_hint(notes, "record less often (-F), with larger buffers (-m 16M) or with "
+			 "--call-graph fp; with sudo the recorder also gets a better priority");
 }
 
 void note_throttling(note_vec *notes, uint64_t times)

@@ -120,12 +120,14 @@ enum ending { STILL_RUNNING, COMMAND_ENDED, TOLD_TO_STOP, WRITING_FAILED };
 
 static enum ending take_turn(struct recorder *recorder, note_vec *notes)
 {
-struct pollfd fds[] = { { .fd = recorder->control.commands, .events = POLLIN }, { .fd = recorder->signals.fd, .events = POLLIN } };
-const uint64_t deadline = MIN(recorder->enable_at_ns, recorder->stop_at_ns), tick = monotonic_ns() + TICK_NS;
-poll_until(fds, ARRAY_SIZE(fds), MIN(deadline, tick));
-const int request = fds[1].revents ? workload_handle_signals(&recorder->workload,
-									 &recorder->signals)
-					       : 0;
+	struct pollfd fds[] = { { .fd = recorder->control.commands, .events = POLLIN },
+				{ .fd = recorder->signals.fd, .events = POLLIN } };
+	const uint64_t deadline = MIN(recorder->enable_at_ns, recorder->stop_at_ns),
+		       tick = monotonic_ns() + TICK_NS;
+	poll_until(fds, ARRAY_SIZE(fds), MIN(deadline, tick));
+	const int request =
+		fds[1].revents ? workload_handle_signals(&recorder->workload, &recorder->signals)
+			       : 0;
 	const bool is_attached = target_is_attached(&recorder->target);
 	if (recorder->options->command && !recorder->workload.pid)
 		return COMMAND_ENDED;
@@ -150,8 +152,8 @@ const int request = fds[1].revents ? workload_handle_signals(&recorder->workload
 static enum ending run_to_end(struct recorder *recorder, note_vec *notes)
 {
 	enum ending ending = STILL_RUNNING;
-while (ending == STILL_RUNNING)
-ending = take_turn(recorder, notes);
+	while (ending == STILL_RUNNING)
+		ending = take_turn(recorder, notes);
 	capture_switch(recorder->capture, NULL, false);
 	return ending;
 }
@@ -179,7 +181,8 @@ static void note_unsampled_time(const struct recorder *recorder, struct record_s
 struct error *recorder_run(struct recorder *recorder, struct record_summary *summary, int *status)
 {
 	*status = STATUS_TPROF_FAILED;
-	TRY(live_start(recorder->live, recorder->capture, TICK_NS, pipeline_handler(recorder->pipeline)));
+	TRY(live_start(recorder->live, recorder->capture, TICK_NS,
+		       pipeline_handler(recorder->pipeline)));
 	struct error *error = start(recorder, status);
 	if (error) {
 		error_free(live_finish(recorder->live));

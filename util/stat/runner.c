@@ -2,8 +2,8 @@
 
 #include <poll.h>
 
-#include "events/workload.h"
 #include "base/file.h"
+#include "events/workload.h"
 #include "health/run.h"
 #include "health/watch.h"
 
@@ -61,7 +61,8 @@ static bool wait_unwatched(struct run *run, bool has_timer, uint64_t deadline_ns
 {
 	const struct target *target = &run->runner->counting->target;
 	for (uint64_t now; (now = monotonic_ns()) < deadline_ns;) {
-		poll_for(&(struct pollfd){ .fd = run->signals->fd, .events = POLLIN }, 1, MIN(deadline_ns - now, 20 * NS_PER_MS));
+		poll_for(&(struct pollfd){ .fd = run->signals->fd, .events = POLLIN }, 1,
+			 MIN(deadline_ns - now, 20 * NS_PER_MS));
 		const int request = workload_handle_signals(&run->workload, run->signals);
 		run->interruption = request ? request : run->interruption;
 		if (has_timer ? !run->workload.pid
