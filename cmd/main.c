@@ -38,6 +38,14 @@ static void survive(int number)
 			  NULL);
 }
 
+/* libdw meets some failed allocations with an assertion. */
+static void explain_abort(int number)
+{
+	if (errno == ENOMEM)
+		out_of_memory();
+	signal(number, SIG_DFL);
+}
+
 /* Otherwise a recording could be opened as descriptor 2, and get the messages. */
 static void occupy_standard_streams(void)
 {
@@ -125,7 +133,9 @@ int main(int argc, char **argv)
 	occupy_standard_streams();
 	survive(SIGPIPE);
 	survive(SIGXFSZ);
-	setlocale(LC_CTYPE, "");
+	if (signal(SIGABRT, explain_abort) == SIG_IGN)
+signal(SIGABRT, SIG_IGN);
+setlocale(LC_CTYPE, "");
 	vec_append(&words, argv + 1, (size_t)argc);
 
 	AUTO(error) struct error *error = dispatch(words.at, &globals, &call);

@@ -28,7 +28,7 @@ libiberty-dev   libiberty/demangle.h
 libxxhash-dev   xxhash.h
 '
 test_needs='bats libcmocka-dev jq linux-perf python3 g++ lld mold libc6-dbg util-linux procps
-clang clang-format clang-tidy libclang-rt-dev shellcheck debuginfod lowdown dpkg-dev openssh-client zsh curl tmux chromium dwz llvm bzip2 pyflakes3 zstd time libdevel-nytprof-perl'
+clang clang-format clang-tidy libclang-rt-dev shellcheck debuginfod lowdown dpkg-dev openssh-client zsh curl tmux chromium dwz llvm bzip2 pyflakes3 zstd time libdevel-nytprof-perl golang-go'
 x86_test_needs='libc6-dev-i386 lib32gcc-12-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
 
 has() {

@@ -51,8 +51,8 @@ hold_threads() {
 		for command in 'record ./known split 30' 'report -i whole.data -g' 'stat ./known split 5' 'health --on-starved mark ./known split 5'; do
 			# shellcheck disable=SC2086 # a command and its arguments
 			run --separate-stderr as_user timeout 60 prlimit "$limit" tprof $command
-			echo "$limit $command: $status $stderr"
-			[[ $status == 0 || $stderr == *'error while loading shared'* || $status =~ ^(1|125)$ && $stderr == *'error: '*'hint: '* ]]
+			echo "$limit $command: $status" >tried
+			[[ $status == 0 || $stderr == *'error while loading shared'* || $status =~ ^(1|125)$ && $stderr == *'error: '*'hint: '* ]] || { cat tried && false; }
 			lacks "$stderr" 'neither unwind tables'
 		done
 	done

@@ -251,3 +251,10 @@ has_breakpad_names() {
 	equals "$(folded)" "$expected"
 	equals "$(find .debug -name dwarf)" ''
 }
+
+@test "record itself says how to get names for generated code" {
+	need node
+	need_sampling
+	run -0 tprof record node -e 'for (let i = 0, sum = 0; i < 3e8; i++) sum ^= i'
+	contains "$output" --perf-basic-prof
+}

@@ -147,6 +147,7 @@ record_split() {
 	# shellcheck disable=SC2016 # it is the inner shell's
 	tprof record -q -F 10000 sh -c 'for i in $(seq 300); do /bin/true; done'
 	between "$(share truncated)" 0 3
+	equals "$(share 'truncated.;execve;.*exit_mmap')" 0
 }
 
 @test "python3 and xz have whole stacks" {
@@ -201,4 +202,20 @@ emulate_arm64() {
 	done
 	emulate_arm64 split -fno-asynchronous-unwind-tables -fno-unwind-tables
 	check_split --symfs root
+}
+
+@test "Go has whole stacks and names, stripped or not, and no callers from beyond a switch of stacks" {
+	need go
+	need_sampling
+	for flags in -ldflags= -ldflags=-s -buildmode=pie '-buildmode=pie -ldflags=-linkmode=external'; do
+		echo "with $flags"
+		# shellcheck disable=SC2086 # several flags
+		GOCACHE=$SHARED/go-cache GOTOOLCHAIN=local go build -o app $flags "$TESTS/workloads/goroutines.go"
+		tprof record -q -e cpu-clock:u -F 4000 ./app
+		between "$(share '^app;runtime.goexit(.abi0)?;main.main.[a-z]+1;main.middle;main.leaf$')" 60 100
+		equals "$(share 'truncated.*main\.(middle|leaf)')" 0
+		between "$(share 'runtime.systemstack')" 0.1 40
+		equals "$(share ';runtime\..*;runtime.(systemstack|mcall)(.abi0)?;runtime.(gcBg|gcAssist|park)')" 0
+		contains "$(tprof report 2>&1)" 'another stack'
+	done
 }

@@ -118,12 +118,13 @@ samples_in() {
 	need_root
 	tprof record -q --off-cpu sh -c 'sleep 0.3'
 	between "$(tprof report -q -e off-cpu -c sleep --format folded | awk '/__libc_start_main;.*nanosleep/ { ns += $NF } END { print ns / 1e6 }')" 299 600
-	contains "$(tprof report)" 'off-cpu: '
+	contains "$(tprof report -e off-cpu)" ' of waiting'
+contains "$(query '.events[0].rows[0].symbol' -e off-cpu -c sleep)" nanosleep
 	need perf
 	perf report --stdio >/dev/null
 }
 
 @test "a user who may not record off-CPU time is told what is missing" {
 	need_plain_user
-	fails 125 perf_event_paranoid as_user tprof record --off-cpu true
+	fails 125 perf_event_paranoid=1 as_user tprof record --off-cpu true
 }

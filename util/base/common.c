@@ -1,17 +1,23 @@
 #include "base/common.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
+void out_of_memory(void)
+{
+	static const char message[] = "error: out of memory\nhint: free some, or raise the limit that `ulimit -v` shows\n";
+	TEMP_FAILURE_RETRY(write(STDERR_FILENO, message, sizeof(message) - 1));
+	_exit(125);
+}
+
 void *must_have(void *allocation)
 {
-	if (allocation)
-		return allocation;
-	fputs("error: out of memory\nhint: free some, or raise the limit that `ulimit -v` shows\n",
-	      stderr);
-	_exit(125);
+	if (!allocation)
+		out_of_memory();
+	return allocation;
 }
 
 void *must_malloc(size_t size)

@@ -60,6 +60,7 @@ static inline void heap_cleanup(void *slot)
 	static int name##_typed(const __typeof__(type) *a, const __typeof__(type) *b)
 
 /* These never return NULL. Running out of memory is the one failure that ends the process. */
+__attribute__((noreturn)) void out_of_memory(void);
 __attribute__((returns_nonnull)) void *must_have(void *allocation);
 __attribute__((returns_nonnull)) void *must_malloc(size_t size);
 __attribute__((returns_nonnull)) void *must_calloc(size_t count, size_t size);

@@ -84,6 +84,20 @@ static inline int32_t cursor_i32(struct cursor *in)
 	return (int32_t)cursor_u32(in);
 }
 
+/* A number in groups of 7 bits, lowest first. */
+static inline uint64_t cursor_leb(struct cursor *in, bool is_signed)
+{
+	uint64_t value = 0;
+	for (unsigned shift = 0;; shift += 7) {
+		const uint8_t byte = cursor_u8(in);
+		value |= shift < 64 ? (uint64_t)(byte & 0x7f) << shift : 0;
+		if (!(byte & 0x80))
+			return is_signed && byte & 0x40 && shift < 57
+				       ? value | UINT64_MAX << (shift + 7)
+				       : value;
+	}
+}
+
 /* A string that ends in a NUL, in place; "" after an overrun. */
 static inline const char *cursor_string(struct cursor *in)
 {

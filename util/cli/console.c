@@ -52,8 +52,12 @@ void buf_notes(byte_buf *out, const note_vec *notes)
 	vec_each(note, notes) {
 		buf_str(out, "note: ");
 		buf_text(out, note->message);
-		buf_str(out, note->hint ? "\nhint: " : "");
-		buf_text(out, note->hint ? note->hint : "");
+		/* Notes in a row that have the same remedy share it. */
+const char *next_hint = note == vec_last(notes) ? NULL : note[1].hint;
+if (note->hint && !(next_hint && streq(next_hint, note->hint))) {
+buf_str(out, "\nhint: ");
+buf_text(out, note->hint);
+}
 		buf_char(out, '\n');
 	}
 }

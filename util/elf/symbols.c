@@ -1,5 +1,5 @@
 /* Reads the functions of an ELF symbol table. */
-#include "elf/elf_file.h"
+#include "elf/go.h"
 
 /* Where a section of code ends, or 0 for any other kind. */
 static uint64_t code_end(const struct elf_file *file, size_t index)
@@ -62,6 +62,10 @@ const struct symtab *elf_symbols(struct elf_file *file)
 	if (section)
 		read_table(file, section, &header);
 
-	symtab_sort(&file->symbols);
+	if (!file->has_symtab) {
+const struct go_table table = go_table_of(file);
+go_add_symbols(&table, &file->symbols);
+}
+symtab_sort(&file->symbols);
 	return &file->symbols;
 }

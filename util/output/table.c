@@ -11,7 +11,7 @@ static void write_summary(const struct rows *rows, byte_buf *out)
 		buf_printf(out, " of %s", human_count(rows->event.all_samples).text);
 	buf_printf(out, " sample%s", plural(rows->event.all_samples));
 	if (rows->event.counts_time)
-		buf_printf(out, ", %s of CPU time", human_time(rows->period).text);
+		buf_printf(out, ", %s of %s", human_time(rows->period).text, streq(rows->event_name, WAIT_EVENT_NAME) ? "waiting" : "CPU time");
 	else if (rows->period != rows->samples)
 		buf_printf(out, ", standing for %s events", human_count(rows->period).text);
 	if (rows->event.lost)

@@ -25,7 +25,7 @@ struct keeper {
 	struct jit_watch jit;
 	struct saver *saver; /* NULL when nothing is to be cached */
 	VEC(struct kept_binary) binaries;
-	struct idmap kernel_addresses, kernel_symbols;
+	struct idmap kernel_addresses, kernel_symbols, in_scheduler;
 };
 
 static struct kept_binary *kept_of(struct keeper *keeper, uint32_t binary)
@@ -107,6 +107,16 @@ struct kept_place keeper_hit(struct keeper *keeper, const struct space *space, b
 	if (in_kernel)
 		keep_kernel_symbol(keeper, binary, address);
 	return (struct kept_place){ binary->id, address + (mapping ? mapping->bias : 0) };
+}
+
+bool keeper_is_in_scheduler(struct keeper *keeper, uint64_t address)
+{
+	const struct binary *kernel = keeper->machine->binaries.at[keeper->machine->kernel_binary];
+	uint32_t *answer = idmap_entry(&keeper->in_scheduler, address, 0);
+	struct symbol symbol;
+	if (*answer == NO_ID)
+		*answer = kernel->start && kernel_names_find(resolver_kernel(keeper->resolver), kernel, kernel, address, &symbol) && strstr(symbol.name, "schedule");
+	return *answer;
 }
 
 static struct elf_file *source_code(struct code_source *source, const struct binary *binary)
@@ -199,5 +209,6 @@ void keeper_destroy(struct keeper *keeper)
 	vec_free(&keeper->binaries);
 	idmap_cleanup(&keeper->kernel_addresses);
 	idmap_cleanup(&keeper->kernel_symbols);
-	free(keeper);
+	idmap_cleanup(&keeper->in_scheduler);
+free(keeper);
 }

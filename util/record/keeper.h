@@ -24,6 +24,8 @@ struct kept_place {
 };
 struct kept_place keeper_hit(struct keeper *keeper, const struct space *space, bool in_kernel,
 			     uint64_t address);
+/* Whether a kernel address is in one of the functions through which every wait goes. */
+bool keeper_is_in_scheduler(struct keeper *keeper, uint64_t address);
 struct code_source *keeper_code_source(struct keeper *keeper);
 /* Waits for the cache. */
 void keeper_finish(struct keeper *keeper, note_vec *notes);

@@ -24,6 +24,7 @@ struct pipeline {
 	struct unwinder *unwinder;
 	struct hits hits;
 	u64_vec chain;
+byte_buf wait_chain;
 	struct idmap reread_processes;
 	uint64_t samples, lost_in_ring, throttles, cut_stacks, last_time, flushed_at_ns;
 };
@@ -142,6 +143,27 @@ static bool is_wanted_thread(struct pipeline *pipeline, const struct origin *ori
 	return false;
 }
 
+/* Every wait ends in the scheduler, so it is put down to the function that asked to wait. */
+static void leave_out_scheduler(struct pipeline *pipeline, struct sample *sample)
+{
+	struct cursor rest = sample->chain;
+	if (cursor_u64(&rest) != PERF_CONTEXT_KERNEL || cursor_u64(&rest) >= PERF_CONTEXT_MAX)
+		return;
+	while (keeper_is_in_scheduler(pipeline->keeper, sample->ip)) {
+		struct cursor after = rest;
+		const uint64_t caller = cursor_u64(&after);
+		if (!caller || caller >= PERF_CONTEXT_MAX)
+			break;
+		sample->ip = caller - 1;
+		rest = after;
+	}
+	pipeline->wait_chain.len = 0;
+	buf_u64(&pipeline->wait_chain, PERF_CONTEXT_KERNEL);
+	buf_u64(&pipeline->wait_chain, sample->ip);
+	buf_add(&pipeline->wait_chain, rest.at, cursor_left(&rest));
+	sample->chain = cursor_over(pipeline->wait_chain.at, pipeline->wait_chain.len, false);
+}
+
 static struct error *on_sample(struct pipeline *pipeline, const struct record *record)
 {
 	const struct event *event = record_event(pipeline->captured, record);
@@ -158,7 +180,9 @@ static struct error *on_sample(struct pipeline *pipeline, const struct record *r
 		TRY(reread_process(pipeline, &sample.origin));
 
 	const struct process *process = process_of(pipeline, &sample.origin);
-	struct cursor chain = sample.chain;
+	if (event_marks_waits(event))
+leave_out_scheduler(pipeline, &sample);
+struct cursor chain = sample.chain;
 	/* Raw stacks are unwound too, to learn which binaries a report will need. */
 	if (event_needs_unwinding(event)) {
 		pipeline->chain.len = 0;
@@ -278,6 +302,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	recording_cleanup(&pipeline->stored);
 	hits_cleanup(&pipeline->hits);
 	vec_free(&pipeline->chain);
+vec_free(&pipeline->wait_chain);
 	idmap_cleanup(&pipeline->reread_processes);
 	free(pipeline);
 }

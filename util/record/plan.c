@@ -1,5 +1,6 @@
 #include "record/plan.h"
 
+#include <errno.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
@@ -198,7 +199,9 @@ static struct error *add_wait_event(struct plan *plan, event_spec_vec *specs)
 	configure(plan, specs, specs->len - 1);
 	struct error *error =
 		opener_negotiate(spec, plan->target, plan->access, &plan->fell_to_user);
-	return error ? error_context(error, "--off-cpu has to sample the kernel") : NULL;
+	if (error && error->code == EACCES && plan->access->paranoid > 1)
+error = error_hint(error, "run it with sudo, or allow it with `sudo sysctl kernel.perf_event_paranoid=1`");
+return error ? error_context(error, "--off-cpu has to sample the kernel") : NULL;
 }
 
 struct error *plan_capture(const struct record_options *options, const struct target *target,

@@ -11,19 +11,6 @@ struct program {
 	const uint8_t *operand_counts;
 };
 
-static inline uint64_t read_leb(struct cursor *in, bool is_signed)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0;; shift += 7) {
-		const uint8_t byte = cursor_u8(in);
-		value |= shift < 64 ? (uint64_t)(byte & 0x7f) << shift : 0;
-		if (!(byte & 0x80))
-			return is_signed && byte & 0x40 && shift < 57
-				       ? value | UINT64_MAX << (shift + 7)
-				       : value;
-	}
-}
-
 static uint64_t read_offset(const struct program *program, struct cursor *in)
 {
 	return program->is_64_bit ? cursor_u64(in) : cursor_u32(in);
@@ -44,7 +31,7 @@ static void read_form(const struct program *program, struct cursor *in, uint64_t
 		*text = cursor_string(&strings);
 		break;
 	case DW_FORM_udata:
-		*number = read_leb(in, false);
+		*number = cursor_leb(in, false);
 		break;
 	case DW_FORM_data1:
 		*number = cursor_u8(in);
@@ -56,7 +43,7 @@ static void read_form(const struct program *program, struct cursor *in, uint64_t
 		cursor_take(in, form == DW_FORM_data4	 ? 4
 				: form == DW_FORM_data8	 ? 8
 				: form == DW_FORM_data16 ? 16
-				: form == DW_FORM_block	 ? read_leb(in, false)
+				: form == DW_FORM_block	 ? cursor_leb(in, false)
 							 : UINT64_MAX);
 		break;
 	}
@@ -68,13 +55,13 @@ static void read_entries(const struct program *program, struct cursor *in, struc
 	const uint8_t field_count = cursor_u8(in);
 	const struct cursor layout = *in;
 	for (unsigned i = 0; i < 2U * field_count; i++)
-		read_leb(in, false);
-	for (uint64_t count = read_leb(in, false); count && field_count && !in->overrun; count--) {
+		cursor_leb(in, false);
+	for (uint64_t count = cursor_leb(in, false); count && field_count && !in->overrun; count--) {
 		struct cursor fields = layout;
 		struct line_file entry = { .name = "" };
 		for (unsigned i = 0; i < field_count; i++) {
-			const uint64_t meaning = read_leb(&fields, false);
-			read_form(program, in, read_leb(&fields, false),
+			const uint64_t meaning = cursor_leb(&fields, false);
+			read_form(program, in, cursor_leb(&fields, false),
 				  meaning == DW_LNCT_path ? &entry.name : &(const char *){ NULL },
 				  meaning == DW_LNCT_directory_index ? &entry.folder
 								     : &(uint64_t){ 0 });
@@ -94,9 +81,9 @@ static void read_old_entries(struct cursor *in, struct line_table *table)
 	for (const char *name; *(name = cursor_string(in));)
 		vec_push(&table->folders, name);
 	for (const char *name; *(name = cursor_string(in));) {
-		vec_push(&table->files, { .name = name, .folder = read_leb(in, false) });
-		read_leb(in, false);
-		read_leb(in, false);
+		vec_push(&table->files, { .name = name, .folder = cursor_leb(in, false) });
+		cursor_leb(in, false);
+		cursor_leb(in, false);
 	}
 }
 
@@ -160,7 +147,7 @@ static void run(struct program *program, struct line_table *table)
 			row.line += (uint32_t)program->line_base + special % program->line_range;
 			add_row(table, first, row);
 		} else if (opcode == 0) {
-			struct cursor extended = cursor_split(in, read_leb(in, false));
+			struct cursor extended = cursor_split(in, cursor_leb(in, false));
 			const uint8_t kind = cursor_u8(&extended);
 			if (kind == DW_LNE_set_address)
 				row.address = cursor_left(&extended) == 8 ? cursor_u64(&extended)
@@ -176,17 +163,17 @@ static void run(struct program *program, struct line_table *table)
 			row.address +=
 				program->instruction_size *
 				(opcode == DW_LNS_advance_pc
-					 ? read_leb(in, false)
+					 ? cursor_leb(in, false)
 					 : (255U - program->first_special) / program->line_range);
 		} else if (opcode == DW_LNS_fixed_advance_pc) {
 			row.address += cursor_u16(in);
 		} else if (opcode == DW_LNS_advance_line) {
-			row.line += (uint32_t)read_leb(in, true);
+			row.line += (uint32_t)cursor_leb(in, true);
 		} else if (opcode == DW_LNS_set_file) {
-			row.file = (uint32_t)read_leb(in, false);
+			row.file = (uint32_t)cursor_leb(in, false);
 		} else {
 			for (uint8_t count = program->operand_counts[opcode - 1]; count; count--)
-				read_leb(in, false);
+				cursor_leb(in, false);
 		}
 	}
 }

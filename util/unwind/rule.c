@@ -50,6 +50,13 @@ bool rule_book_covers(struct rule_book *book, const struct binary *binary, uint6
 	return row != NULL;
 }
 
+bool rule_book_is_exec(struct rule_book *book, const struct binary *binary, uint64_t vaddr)
+{
+	struct elf_file *code = book->source->code(book->source, binary);
+	const struct symbol *function = code ? elf_symbol_at(code, code, vaddr) : NULL;
+	return function && (streq(function->name, "execve") || streq(function->name, "execveat"));
+}
+
 static const struct expression *keep_expression(const struct derivation *job,
 						const Dwarf_Op *operations, size_t count)
 {
@@ -131,6 +138,30 @@ static void rule_as_on_entry(const struct derivation *job, unsigned pushed)
 							      arch->word_size) };
 	job->rule->return_register = arch->has_link_register ? arch->link_register : arch->pc;
 	keep_recipes(job, &on_stack, !arch->has_link_register);
+}
+
+static bool rule_from_go(const struct derivation *job, uint64_t inside)
+{
+	const struct arch *arch = job->arch;
+	struct go_frame frame;
+	vec_cover(&job->book->tables, job->binary->id);
+	struct unwind_tables *tables = &job->book->tables.at[job->binary->id];
+	if (!tables->has_read_go)
+		tables->go = go_table_of(job->code);
+	tables->has_read_go = true;
+	if (!go_frame_at(&tables->go, inside, &frame))
+		return false;
+	if (frame.is_first || frame.switches_stacks) {
+		job->rule->kind = frame.is_first ? RULE_OUTERMOST : RULE_SWITCH;
+		return true;
+	}
+	rule_as_on_entry(job, frame.size / arch->word_size);
+	/* The link register is saved at the bottom of a frame. */
+	if (arch->has_link_register && frame.size)
+		keep_recipes(job, &(struct recipe){ .number = arch->link_register, .offset = -(int32_t)frame.size }, 1);
+	job->rule->replaced = UINT64_MAX; /* Go keeps no register for its caller */
+	job->rule->replaced ^= (uint64_t)(arch->has_link_register && !frame.size) << arch->link_register;
+	return true;
 }
 
 static void rule_for_signal_context(const struct derivation *job, int32_t context_offset)
@@ -281,7 +312,9 @@ const struct rule *rule_derive(struct rule_book *book, const struct arch *arch,
 	array_each(trampoline, arch->trampolines)
 		if (rule_from_trampoline(&job, trampoline))
 			return rule;
-	AUTO(heap) Dwarf_Frame *row = table_row(book, binary, inside);
+	if (rule_from_go(&job, inside))
+return rule;
+AUTO(heap) Dwarf_Frame *row = table_row(book, binary, inside);
 	if (row)
 		rule_from_row(&job, row);
 	else

@@ -1,7 +1,7 @@
 /* How to leave the frame at one address, worked out once from its binary. */
 #pragma once
 
-#include "elf/elf_file.h"
+#include "elf/go.h"
 #include "machine/binary.h"
 #include "unwind/frame.h"
 
@@ -16,7 +16,8 @@ enum rule_kind {
 	RULE_NO_FILE,	/* the binary cannot be read */
 	RULE_TABLE,	/* follow `cfa` and `recipes` */
 	RULE_OUTERMOST, /* the thread's first frame */
-	RULE_INFERRED,	/* no table covers it, so a caller counts only if the code bears it out */
+	RULE_SWITCH,	/* its caller is on another stack */
+RULE_INFERRED,	/* no table covers it, so a caller counts only if the code bears it out */
 };
 
 /* Where the caller's value of a register is: at cfa + offset, unless there is an expression. */
@@ -47,7 +48,8 @@ struct rule {
 };
 
 struct unwind_tables {
-	bool has_read_eh_frame, has_read_debug_frame;
+	bool has_read_go, has_read_eh_frame, has_read_debug_frame;
+struct go_table go;
 	Dwarf_CFI *eh_frame, *debug_frame;
 };
 
@@ -64,5 +66,6 @@ const struct rule *rule_derive(struct rule_book *book, const struct arch *arch,
 			       const struct binary *binary, uint64_t place, bool is_exact);
 /* Whether an unwind table covers `vaddr`. */
 bool rule_book_covers(struct rule_book *book, const struct binary *binary, uint64_t vaddr);
+bool rule_book_is_exec(struct rule_book *book, const struct binary *binary, uint64_t vaddr);
 /* Call before the binaries' files are closed. */
 void rule_book_cleanup(struct rule_book *book);
