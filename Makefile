@@ -13,7 +13,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wundef -Wwrite-strings -Wcast-qual -Wconversion -Wno-sign-conversion \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
-LIBRARIES := libdw libelf libtraceevent libtracefs libzstd zlib liblzma libdeflate
+LIBRARIES := libdw libelf libtraceevent libtracefs libzstd liblzma libdeflate
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTPROF_VERSION='"$(VERSION)"' \
 	-iquote . -iquote util -isystem /usr/include/iniparser $(LIBRARY_INCLUDES)
 LIBRARY_INCLUDES := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) 2>/dev/null))

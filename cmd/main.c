@@ -134,8 +134,8 @@ int main(int argc, char **argv)
 	survive(SIGPIPE);
 	survive(SIGXFSZ);
 	if (signal(SIGABRT, explain_abort) == SIG_IGN)
-signal(SIGABRT, SIG_IGN);
-setlocale(LC_CTYPE, "");
+		signal(SIGABRT, SIG_IGN);
+	setlocale(LC_CTYPE, "");
 	vec_append(&words, argv + 1, (size_t)argc);
 
 	AUTO(error) struct error *error = dispatch(words.at, &globals, &call);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/buf.h"
+#include "base/text.h"
 
 struct scanner {
 	const char *text;
@@ -126,8 +127,7 @@ static const char *read_entry(struct scanner *in, config_entry_vec *entries)
 
 struct error *dialect_parse(const char *text, size_t size, config_entry_vec *entries)
 {
-	const bool has_bom = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0;
-	struct scanner in = { .text = text, .size = size, .at = has_bom ? 3 : 0, .line = 1 };
+	struct scanner in = { .text = text, .size = size, .at = bom_size(text, size), .line = 1 };
 	const char *problem = NULL;
 	size_t line = 1;
 	while (!problem && in.at < size) {

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "base/file.h"
+#include "base/draft.h"
 #include "config/dialect.h"
 #include "config/keys.h"
 
@@ -81,17 +81,36 @@ static void set_last(const byte_buf *text, const config_entry_vec *entries, cons
 	buf_str(out, same ? text->at + same->end : cut < text->len ? text->at + cut : line_end);
 }
 
+struct error *config_edit_text(const byte_buf *text, const char *name, const char *value,
+			       byte_buf *edited)
+{
+	AUTO(config_entries) config_entry_vec entries = { 0 };
+	AUTO(config_entries) config_entry_vec afterwards = { 0 };
+	TRY(dialect_parse(text->at, text->len, &entries));
+	if (memchr(text->at, '\0', text->len))
+		return error_hint(error_new("it holds a NUL byte"), "save the file as UTF-8 text");
+	if (value)
+		set_last(text, &entries, name, value, edited);
+	else
+		remove_all(text, &entries, name, edited);
+	struct error *error = dialect_parse(buf_cstr(edited), edited->len, &afterwards);
+	if (error)
+		return error_context(error, "that setting would spoil it");
+	return value || afterwards.len < entries.len
+		       ? NULL
+		       : error_hint(error_new("it does not set %s", name),
+				    "`tprof config --show-origin` shows where each value is from");
+}
+
 static struct error *replace(const char *path, const struct stat *old, const byte_buf *text)
 {
-	AUTO(heap) char *draft = must_asprintf("%s.XXXXXX", path);
-	AUTO(fd) int fd = mkostemp(draft, O_CLOEXEC);
-	int code = fd < 0 ? errno : write_all(fd, text->at, text->len);
-	if (!code &&
-	    ((fchown(fd, old->st_uid, old->st_gid) != 0 && errno != EPERM) ||
-	     fchmod(fd, old->st_mode & 07777) != 0 || fsync(fd) != 0 || rename(draft, path) != 0))
+	AUTO(draft) struct draft draft = NO_DRAFT;
+	int code = draft_open(&draft, path);
+	code = code ? code : write_all(draft.fd, text->at, text->len);
+	if (!code && ((fchown(draft.fd, old->st_uid, old->st_gid) != 0 && errno != EPERM) ||
+		      fchmod(draft.fd, old->st_mode & 07777) != 0 || fsync(draft.fd) != 0))
 		code = errno;
-	if (code && fd >= 0)
-		unlink(draft);
+	code = code ? code : draft_publish(&draft);
 	return code ? error_system(code, "cannot replace %s", path) : NULL;
 }
 
@@ -115,25 +134,11 @@ struct error *config_edit_file(const char *path, const char *name, const char *v
 	AUTO(heap) char *real = fd < 0 ? NULL : realpath(path, NULL);
 	AUTO(vec) byte_buf text = { 0 };
 	AUTO(vec) byte_buf edited = { 0 };
-	AUTO(config_entries) config_entry_vec entries = { 0 };
-	AUTO(config_entries) config_entry_vec afterwards = { 0 };
 	if (!real)
 		return error_system(errno, "cannot change %s", path);
 	const int code = S_ISREG(status.st_mode) ? read_all(fd, MIB, &text) : EINVAL;
 	if (code)
 		return error_system(code, "cannot change %s", path);
-	struct error *error = dialect_parse(buf_cstr(&text), text.len, &entries);
-	if (error)
-		return error_context(error, "%s", path);
-	if (value)
-		set_last(&text, &entries, name, value, &edited);
-	else
-		remove_all(&text, &entries, name, &edited);
-	error = dialect_parse(buf_cstr(&edited), edited.len, &afterwards);
-	if (error)
-		return error_context(error, "that setting would spoil %s", path);
-	return value || afterwards.len < entries.len
-		       ? replace(real, &status, &edited)
-		       : error_hint(error_new("%s does not set %s", path, name),
-				    "`tprof config --show-origin` shows where each value is from");
+	struct error *error = config_edit_text(&text, name, value, &edited);
+	return error ? error_context(error, "%s", path) : replace(real, &status, &edited);
 }

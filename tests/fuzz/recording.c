@@ -15,13 +15,19 @@ static void report(struct session *session, struct sink *out)
 			     .rows = { .has_children = true, .keeps_occurrences = true },
 			     .graph.type = GRAPH_ABSOLUTE };
 	if (error_discard(sort_order_parse("+cpu,tid", &view.rows.order)) ||
-	    error_discard(profile_add_session(&profile, session,
-					      DETAIL_CALLERS | DETAIL_CPU | DETAIL_TID)))
+	    error_discard(profile_add_session(
+		    &profile, session, DETAIL_CALLERS | DETAIL_CPU | DETAIL_TID | DETAIL_TIMELINE)))
 		return;
 	write_header(session->recording, &session->sampled, &out->buf);
 	write_table(&view, out);
 	write_json(&view, out);
 	write_folded(&view, out);
+	view.selection.event = profile.events.len ? 0 : NO_ID;
+	write_html(&view, out);
+	write_svg(&view, out);
+	write_pprof(&view, out);
+	write_firefox(&view, out);
+	write_speedscope(&view, out);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

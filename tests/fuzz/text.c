@@ -1,6 +1,8 @@
 /* Everything that is parsed from text: config, event names, option values and symbols. */
 #include "base/parse.h"
 #include "config/config.h"
+#include "config/dialect.h"
+#include "config/edit.h"
 #include "events/spec.h"
 #include "output/script.h"
 #include "output/view.h"
@@ -29,6 +31,33 @@ static void read_as_symbols(const uint8_t *data, size_t size)
 	jit_table_cleanup(&table);
 }
 
+/* A setting that was written must read back, and be the only change. */
+static void edit_as_config(const uint8_t *data, size_t size, const char *value)
+{
+	AUTO(vec) byte_buf text = { 0 };
+	AUTO(vec) byte_buf edited = { 0 };
+	AUTO(config_entries) config_entry_vec before = { 0 };
+	AUTO(config_entries) config_entry_vec after = { 0 };
+	size_t same = 0;
+	const char *found = NULL;
+	buf_add(&text, data, size);
+	buf_cstr(&text);
+	if (error_discard(config_edit_text(&text, "alias.x", value, &edited)) ||
+	    error_discard(dialect_parse(text.at, text.len, &before)) ||
+	    error_discard(dialect_parse(edited.at, edited.len, &after)))
+		return;
+	vec_each(entry, &after) {
+		while (same < before.len && streq(before.at[same].name, "alias.x"))
+			same++;
+		if (streq(entry->name, "alias.x"))
+			found = entry->value;
+		else if (same == before.len || !streq(entry->value, before.at[same++].value))
+			abort();
+	}
+	if (value ? !found || !streq(found, value) : found != NULL)
+		abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	read_as_symbols(data, size);
@@ -39,6 +68,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(kallsyms) struct kallsyms list;
 
 	error_free(config_load_text(config, "fuzz", (const char *)data, size));
+	edit_as_config(data, size, NULL);
+	edit_as_config(data, size, text + strlen(text) * 3 / 4);
 	/* Tracepoint patterns would spend the time in the kernel's lists. */
 	if (!strchr(text, ':') || strchr(text, ':') > strchrnul(text, '}'))
 		error_free(event_specs_parse(text, PMU_FOLDER, &specs));

@@ -53,7 +53,7 @@ static struct judge judge_snapshots(const char *name, const struct snapshot_file
 		write_snapshot(root, files, count + 1);
 		machine_counters_read(root, &after);
 		cgroups_fill(&cgroups, &window.is);
-		machine_counters_fill(&before, &after, &usable, job.ran, &window.is);
+		machine_counters_fill(&before, &after, &usable, 0, &window.is);
 		judge_add(&judge, &window);
 	}
 	judge_finish(&judge);
@@ -99,6 +99,21 @@ TEST(steal_counts_only_on_the_jobs_cpus)
 			.cpus = 1, .active = 200 * MS, .demand = 200 * MS, .ran = 200 * MS },
 		&usual);
 	assert_int_equal(judge_verdict(&spared), VERDICT_HEALTHY);
+}
+
+TEST(work_of_tprof_on_other_cpus_hides_no_neighbour)
+{
+	AUTO(machine_counters) struct machine_counters busy = { .has_cpu_times = true };
+	cpu_set_t usable;
+	CPU_ZERO(&usable);
+	for (int cpu = 0; cpu < 2; cpu++) {
+		struct window_numbers is = half_served;
+		is.length = WINDOW_NS;
+		CPU_SET(0, &usable);
+		vec_push(&busy.cpus, { .is_online = true });
+		machine_counters_fill(&busy, &busy, &usable, 100 * MS, &is);
+		assert_int_equal(is.foreign, cpu ? 100 * MS : 0);
+	}
 }
 
 TEST(an_ancestors_quota_starves_in_either_version)
@@ -195,6 +210,7 @@ TEST(one_long_stall_starves_a_long_run)
 }
 
 RUN_TESTS(CASE(steal_counts_only_on_the_jobs_cpus),
+	  CASE(work_of_tprof_on_other_cpus_hides_no_neighbour),
 	  CASE(an_ancestors_quota_starves_in_either_version),
 	  CASE(a_quota_of_two_cpus_starves_only_when_more_are_expected),
 	  CASE(disk_and_memory_limits_of_version_2), CASE(waiting_that_nothing_explains_is_unknown),

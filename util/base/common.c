@@ -8,7 +8,8 @@
 
 void out_of_memory(void)
 {
-	static const char message[] = "error: out of memory\nhint: free some, or raise the limit that `ulimit -v` shows\n";
+	static const char message[] = "error: out of memory\nhint: free some, or raise the limit "
+				      "that `ulimit -v` shows\n";
 	TEMP_FAILURE_RETRY(write(STDERR_FILENO, message, sizeof(message) - 1));
 	_exit(125);
 }

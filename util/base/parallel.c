@@ -33,13 +33,13 @@ static void *task_main(void *argument)
 int task_start(struct task *task)
 {
 	sigset_t all, before;
-pthread_attr_t shape;
-pthread_attr_init(&shape);
-pthread_attr_setstacksize(&shape, 2 * MIB); /* whatever `ulimit -s` says */
+	pthread_attr_t shape;
+	pthread_attr_init(&shape);
+	pthread_attr_setstacksize(&shape, 2 * MIB); /* whatever `ulimit -s` says */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	const int failure = pthread_create(&task->thread, &shape, task_main, task);
-pthread_attr_destroy(&shape);
+	pthread_attr_destroy(&shape);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	task->started = failure == 0;
 	return failure;

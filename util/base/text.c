@@ -83,6 +83,11 @@ void buf_shell_word(byte_buf *buf, const char *text)
 	buf_char(buf, '\'');
 }
 
+size_t bom_size(const char *text, size_t size)
+{
+	return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 enum { LONGEST_WORD = 64 };
 
 /* Insertions, deletions, changes and swaps of neighbours each cost one. */

@@ -15,6 +15,9 @@ size_t text_width(const char *text);
 /* Appends `text` as one shell word. */
 void buf_shell_word(byte_buf *buf, const char *text);
 
+/* The length of the byte-order mark that some editors put at the start of a file, or 0. */
+size_t bom_size(const char *text, size_t size);
+
 /* Keeps the offered word that is nearest to a mistyped one. */
 struct suggestion {
 	const char *typed;

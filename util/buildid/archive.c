@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
+#include "base/draft.h"
 #include "base/library.h"
 #include "buildid/entries.h"
 
@@ -91,15 +91,15 @@ struct error *archive_write(const char *path, const archive_item_vec *items)
 						       : "bzip2";
 	struct tar api;
 	TRY(tar_load(&api));
-	AUTO(heap) char *draft = must_asprintf("%s.XXXXXX", path);
-	AUTO(fd) int fd = mkostemp(draft, O_CLOEXEC);
-	if (fd < 0)
-		return error_system(errno, "cannot create %s", path);
+	AUTO(draft) struct draft draft = NO_DRAFT;
+	int code = draft_open(&draft, path);
+	if (code)
+		return error_system(code, "cannot create %s", path);
 	struct archive *archive = must_have(api.archive_write_new());
 	bool ok =
 		api.archive_write_set_format_pax_restricted(archive) == ARCHIVE_OK &&
 		(!filter || api.archive_write_add_filter_by_name(archive, filter) == ARCHIVE_OK) &&
-		api.archive_write_open_fd(archive, fd) == ARCHIVE_OK;
+		api.archive_write_open_fd(archive, draft.fd) == ARCHIVE_OK;
 	vec_each(item, items)
 		ok = ok && add_item(&api, archive, item,
 				    item == items->at ||
@@ -108,11 +108,8 @@ struct error *archive_write(const char *path, const archive_item_vec *items)
 				      ? NULL
 				      : failure_of(&api, archive, "write", path);
 	api.archive_write_free(archive);
-	if (!error && rename(draft, path) != 0)
-		error = error_system(errno, "cannot create %s", path);
-	if (error)
-		unlink(draft);
-	return error;
+	code = error ? 0 : draft_publish(&draft);
+	return code ? error_system(code, "cannot create %s", path) : error;
 }
 
 /* The member's own path is never used: the cache works out a place from the key. */

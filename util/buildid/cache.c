@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 
-#include "base/file.h"
+#include "base/draft.h"
 #include "base/person.h"
 #include "elf/elf_file.h"
 
@@ -112,21 +112,6 @@ static int make_entry(const char *root, const struct cache_key *key, char **fold
 	return symlink(target, link) == 0 || errno == EEXIST ? 0 : errno;
 }
 
-/* A file that is being written. It is removed unless it gets published. */
-struct draft {
-	int fd;
-	char *path, *final_path;
-};
-
-static void draft_cleanup(struct draft *draft)
-{
-	if (draft->fd >= 0)
-		unlink(draft->path);
-	fd_cleanup(&draft->fd);
-	free(draft->path);
-	free(draft->final_path);
-}
-
 static int draft_start(struct draft *draft, const char *root, const struct cache_key *key,
 		       const char *file)
 {
@@ -134,18 +119,8 @@ static int draft_start(struct draft *draft, const char *root, const struct cache
 	const int failure = make_entry(root, key, &folder);
 	if (failure)
 		return failure;
-	draft->final_path = must_asprintf("%s/%s", folder, file);
-	draft->path = must_asprintf("%s/" CACHE_DRAFT_PREFIX "XXXXXX", folder);
-	draft->fd = mkostemp(draft->path, O_CLOEXEC);
-	return draft->fd < 0 ? errno : 0;
-}
-
-static int draft_publish(struct draft *draft)
-{
-	if (rename(draft->path, draft->final_path) != 0)
-		return errno;
-	fd_cleanup(&draft->fd);
-	return 0;
+	AUTO(heap) char *path = must_asprintf("%s/%s", folder, file);
+	return draft_open(draft, path);
 }
 
 static struct error *cannot_save(int failure, const char *root, const struct cache_key *key)
@@ -159,7 +134,7 @@ static struct error *cannot_save(int failure, const char *root, const struct cac
 struct error *cache_add_bytes(const char *root, const struct cache_key *key, const char *file,
 			      const char *bytes, size_t size)
 {
-	AUTO(draft) struct draft draft = { .fd = -1 };
+	AUTO(draft) struct draft draft = NO_DRAFT;
 	int failure = draft_start(&draft, root, key, file);
 	failure = failure ? failure : write_all(draft.fd, bytes, size);
 	return cannot_save(failure ? failure : draft_publish(&draft), root, key);
@@ -204,7 +179,7 @@ static int copy_contents(int from, int to, off_t size)
 
 struct error *cache_add_elf(const char *root, const struct cache_key *key, const char *file, int fd)
 {
-	AUTO(draft) struct draft draft = { .fd = -1 };
+	AUTO(draft) struct draft draft = NO_DRAFT;
 	struct stat before, after;
 	if (fstat(fd, &before) != 0)
 		return cannot_save(errno, root, key);

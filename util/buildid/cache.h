@@ -15,7 +15,6 @@
 #define CACHE_JIT "jit-symbols"
 #define CACHE_DWARF "dwarf"
 #define CACHE_MISSES ".misses"
-#define CACHE_DRAFT_PREFIX ".draft-"
 
 struct cache_key {
 	const char *path;   /* where the binary was, or "[vdso]" or "[kernel.kallsyms]" */

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/file.h"
+#include "base/draft.h"
 #include "elf/elf_file.h"
 
 #define LARGE_CACHE (UINT64_C(10) << 30)
@@ -55,7 +55,7 @@ static void walk(const char *root, const char *name, unsigned depth, cache_entry
 		AUTO(heap)
 		char *inner_name = must_asprintf("%s%s%s", name, *name ? "/" : "", *inner);
 		if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-		    (cache_is_entry_file(*inner) || after_prefix(*inner, CACHE_DRAFT_PREFIX))) {
+		    (cache_is_entry_file(*inner) || after_prefix(*inner, DRAFT_PREFIX))) {
 			entry.size += (uint64_t)status.st_size;
 			vec_push(&entry.files, must_strdup(*inner));
 		} else if (depth || (!streq(*inner, ".build-id") && !streq(*inner, CACHE_MISSES))) {
@@ -176,7 +176,7 @@ void cache_sweep(const char *root)
 	cache_list(root, &entries);
 	vec_each(entry, &entries)
 		vec_each(name, &entry->files)
-			if (after_prefix(*name, CACHE_DRAFT_PREFIX))
+			if (after_prefix(*name, DRAFT_PREFIX))
 				remove_if_old(entry->folder, *name);
 	list_folder_at(AT_FDCWD, misses, &markers);
 	vec_each(name, &markers)

@@ -12,12 +12,6 @@ bool wants_colour(int fd)
 	return !(refusal && *refusal) && terminal && !streq(terminal, "dumb") && isatty(fd);
 }
 
-size_t terminal_width(int fd)
-{
-	struct winsize size;
-	return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
-}
-
 static void say(const char *label, const char *colour, const char *text)
 {
 	struct sink out = { .fd = STDERR_FILENO };
@@ -53,11 +47,11 @@ void buf_notes(byte_buf *out, const note_vec *notes)
 		buf_str(out, "note: ");
 		buf_text(out, note->message);
 		/* Notes in a row that have the same remedy share it. */
-const char *next_hint = note == vec_last(notes) ? NULL : note[1].hint;
-if (note->hint && !(next_hint && streq(next_hint, note->hint))) {
-buf_str(out, "\nhint: ");
-buf_text(out, note->hint);
-}
+		const char *next_hint = note == vec_last(notes) ? NULL : note[1].hint;
+		if (note->hint && !(next_hint && streq(next_hint, note->hint))) {
+			buf_str(out, "\nhint: ");
+			buf_text(out, note->hint);
+		}
 		buf_char(out, '\n');
 	}
 }

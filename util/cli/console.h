@@ -23,5 +23,3 @@ struct progress_line {
 struct progress *progress_line_init(struct progress_line *line);
 
 bool wants_colour(int fd);
-/* 0 unless `fd` is a terminal. */
-size_t terminal_width(int fd);

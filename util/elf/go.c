@@ -19,19 +19,22 @@ static uint32_t u32_at(struct cursor in, uint64_t offset)
 static uint64_t text_in_module(const struct elf_file *file)
 {
 	enum { TEXT_AT = 22 * 8 };
-	struct cursor in = from(elf_section_bytes(file, elf_section(file, ".go.module", NULL)), TEXT_AT);
+	struct cursor in =
+		from(elf_section_bytes(file, elf_section(file, ".go.module", NULL)), TEXT_AT);
 	return cursor_u64(&in);
 }
 
 static struct cursor find_table(const struct elf_file *file)
 {
 	/* Before Go 1.26, an outside linker merges the table of a PIE with other data. */
-	static const char *const homes[] = { ".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro" };
+	static const char *const homes[] = { ".gopclntab", ".data.rel.ro.gopclntab",
+					     ".data.rel.ro" };
 	const bool is_go = elf_section(file, ".go.buildinfo", NULL);
 	for (size_t i = 0; is_go && i < ARRAY_SIZE(homes); i++) {
 		struct cursor in = elf_section_bytes(file, elf_section(file, homes[i], NULL));
 		for (; cursor_left(&in) >= 8; cursor_take(&in, 8))
-			if ((u32_at(in, 0) == MAGIC_1_18 || u32_at(in, 0) == MAGIC_1_20) && !in.at[4] && !in.at[5] && in.at[6] && in.at[7] == sizeof(uint64_t))
+			if ((u32_at(in, 0) == MAGIC_1_18 || u32_at(in, 0) == MAGIC_1_20) &&
+			    !in.at[4] && !in.at[5] && in.at[6] && in.at[7] == sizeof(uint64_t))
 				return in;
 	}
 	return cursor_over(NULL, 0, false);
@@ -46,7 +49,7 @@ struct go_table go_table_of(const struct elf_file *file)
 	cursor_take(&in, 2);
 	table.instruction_size = cursor_u8(&in);
 	if (!cursor_u8(&in))
-return table;
+		return table;
 	const uint64_t count = cursor_u64(&in);
 	cursor_take(&in, 8);
 	table.text = cursor_u64(&in);
@@ -80,11 +83,15 @@ void go_add_symbols(const struct go_table *table, struct symtab *symbols)
 {
 	for (uint64_t i = 0; i < table->count; i++)
 		if (start_of(table, i + 1) > start_of(table, i) && *name_of(table, i))
-			symtab_add(symbols, (struct symbol){ start_of(table, i), name_of(table, i), (uint32_t)(start_of(table, i + 1) - start_of(table, i)), SCOPE_GLOBAL, false });
+			symtab_add(symbols, (struct symbol){ start_of(table, i), name_of(table, i),
+							     (uint32_t)(start_of(table, i + 1) -
+									start_of(table, i)),
+							     SCOPE_GLOBAL, false });
 }
 
 /* Each step is a change of the size, with its sign in the lowest bit, and how far that holds. */
-static bool find_frame_size(const struct go_table *table, uint64_t index, uint64_t vaddr, uint32_t *size)
+static bool find_frame_size(const struct go_table *table, uint64_t index, uint64_t vaddr,
+			    uint32_t *size)
 {
 	const uint32_t offset = u32_at(description_of(table, index), 16);
 	struct cursor in = from(table->steps, offset);

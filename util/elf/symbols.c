@@ -63,9 +63,9 @@ const struct symtab *elf_symbols(struct elf_file *file)
 		read_table(file, section, &header);
 
 	if (!file->has_symtab) {
-const struct go_table table = go_table_of(file);
-go_add_symbols(&table, &file->symbols);
-}
-symtab_sort(&file->symbols);
+		const struct go_table table = go_table_of(file);
+		go_add_symbols(&table, &file->symbols);
+	}
+	symtab_sort(&file->symbols);
 	return &file->symbols;
 }

@@ -31,7 +31,6 @@ void access_read(struct access *access)
 		.paranoid = paranoid == INT32_MIN ? 2 : (int)paranoid,
 		.has_admin = held >> CAP_SYS_ADMIN & 1,
 		.has_perfmon = (held >> CAP_SYS_ADMIN | held >> CAP_PERFMON) & 1,
-		.has_ptrace = held >> CAP_SYS_PTRACE & 1,
 		.has_lock = held >> CAP_IPC_LOCK & 1,
 		.has_seccomp_filter = prctl(PR_GET_SECCOMP) == 2,
 		.max_sample_rate = (uint64_t)read_number(

@@ -7,7 +7,7 @@
 struct access {
 	bool has_perf_events;
 	int paranoid;
-	bool has_admin, has_perfmon, has_ptrace, has_lock; /* capabilities that count on the host */
+	bool has_admin, has_perfmon, has_lock; /* capabilities that count on the host */
 	bool has_seccomp_filter;
 	uint64_t max_sample_rate;
 	uint64_t lockable_bytes; /* for rings, over all CPUs; UINT64_MAX is no limit */

@@ -132,18 +132,23 @@ const char *machine_counters_fill(const struct machine_counters *before,
 				  int64_t own_cpu, struct window_numbers *is)
 {
 	const size_t cpus = MIN(before->cpus.len, after->cpus.len);
-	int64_t io_wait = 0, busy = 0;
+	int64_t io_wait = 0, busy = 0, busy_elsewhere = 0;
 	is->lacks_cpu_counters = !before->has_cpu_times || !after->has_cpu_times;
 	for (size_t cpu = 0; cpu < cpus && !is->lacks_cpu_counters; cpu++) {
 		const struct cpu_times *old = &before->cpus.at[cpu], *now = &after->cpus.at[cpu];
 		io_wait += now->io_wait - old->io_wait;
-		if (!CPU_ISSET(cpu, usable) || !old->is_online || !now->is_online)
+		if (!old->is_online || !now->is_online)
 			continue;
 		/* Idle time is measured, where the busy kinds are only sampled at each tick. */
-		busy += is->length - (now->idle - old->idle) - (now->steal - old->steal);
-		is->steal += now->steal - old->steal;
+		const int64_t steal = now->steal - old->steal,
+			      used = is->length - (now->idle - old->idle) - steal;
+		*(CPU_ISSET(cpu, usable) ? &busy : &busy_elsewhere) += used;
+		is->steal += CPU_ISSET(cpu, usable) ? steal : 0;
 	}
-	is->foreign = is->lacks_cpu_counters ? 0 : busy - own_cpu;
+	/* tprof's own work goes to other CPUs if it can, and there it must not hide a neighbour's.
+	 */
+	const int64_t own_here = MAX(own_cpu - MAX(busy_elsewhere, 0), 0);
+	is->foreign = is->lacks_cpu_counters ? 0 : busy - is->ran - own_here;
 	if (is->wait_bound == UNBOUNDED)
 		is->wait_bound = stall_bound(before->cpu_pressure, after->cpu_pressure, cpus);
 	is->blocked_bound =

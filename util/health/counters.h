@@ -29,7 +29,7 @@ void machine_counters_read(const char *root, struct machine_counters *counters);
 void machine_counters_cleanup(struct machine_counters *counters);
 /*
  * Fills in what the machine did between two readings. The window has its length and the job's own
- * figures already, and `own_cpu` is all the CPU time that is not foreign. Returns the busiest disk.
+ * figures already, and `own_cpu` is the CPU time that tprof used. Returns the busiest disk.
  */
 const char *machine_counters_fill(const struct machine_counters *before,
 				  const struct machine_counters *after, const cpu_set_t *usable,

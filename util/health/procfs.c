@@ -22,7 +22,6 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 	/* Numbered as in proc(5). */
 	enum {
 		PARENT = 4,
-		FLAGS = 9,
 		USER = 14,
 		SYSTEM,
 		CHILDREN_USER,
@@ -30,7 +29,6 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 		THREADS = 20,
 		STARTED = 22,
 		CPU = 39,
-		KERNEL_THREAD = 0x200000
 	};
 	const int64_t tick = (int64_t)NS_PER_SEC / sysconf(_SC_CLK_TCK);
 	char text[1024];
@@ -47,7 +45,6 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 	stat->parent = (int)fields[PARENT];
 	stat->threads = (int)fields[THREADS];
 	stat->cpu = (int)fields[CPU];
-	stat->is_kernel_thread = fields[FLAGS] & KERNEL_THREAD;
 	stat->started = fields[STARTED] * tick;
 	stat->user = fields[USER] * tick;
 	stat->system = fields[SYSTEM] * tick;

@@ -7,7 +7,6 @@ struct task_stat {
 	char comm[16];
 	char state;
 	int parent, threads, cpu;
-	bool is_kernel_thread;
 	/* Nanoseconds, in steps of a clock tick. */
 	int64_t user, system, children_user, children_system, started;
 };

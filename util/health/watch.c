@@ -155,7 +155,7 @@ static void close_window(struct watch *watch, const struct job_activity *activit
 	cgroups_fill(&watch->cgroups, is);
 	machine_counters_read("", &watch->after);
 	const char *disk = machine_counters_fill(&watch->before, &watch->after, &watch->last_cpus,
-						 is->ran + own_cpu - watch->own_cpu, is);
+						 own_cpu - watch->own_cpu, is);
 	if (disk && is->blocked)
 		COPY_TEXT(watch->busiest_disk, disk);
 	/* Whatever the job got done while tprof stood still was no pause for the job. */

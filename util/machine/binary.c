@@ -1,6 +1,17 @@
 #include "machine/binary.h"
 
-#include "base/file.h"
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
+enum inode_match inode_match(int fd, const struct stat *status, const struct file_identity *mapped)
+{
+	long generation = 0;
+	if (!mapped->inode || status->st_ino != mapped->inode)
+		return OTHER_INODE;
+	if (!mapped->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) != 0)
+		return SAME_NUMBER;
+	return (uint32_t)generation == mapped->generation ? SAME_GENERATION : OTHER_INODE;
+}
 
 enum binary_kind binary_kind_of(const struct mmap_record *mmap)
 {

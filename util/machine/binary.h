@@ -1,6 +1,7 @@
 /* Something that holds code, as a recording identifies it. */
 #pragma once
 
+#include "base/file.h"
 #include "perfdata/record.h"
 
 enum binary_kind {
@@ -51,6 +52,10 @@ static inline bool is_compat_address(uint64_t address)
 {
 	return address <= UINT32_MAX;
 }
+
+/* Whether an open file is the one that was mapped. Some filesystems do not count generations. */
+enum inode_match { OTHER_INODE, SAME_NUMBER, SAME_GENERATION };
+enum inode_match inode_match(int fd, const struct stat *status, const struct file_identity *mapped);
 
 enum binary_kind binary_kind_of(const struct mmap_record *mmap);
 /* The name that reports show, as a new string. */

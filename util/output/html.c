@@ -105,19 +105,18 @@ void write_html(const struct view *view, struct sink *out)
 	const struct profile *profile = view->selection.profile;
 	struct json json = page_start(PAGE_PROFILE, &out->buf);
 	AUTO(flame) struct flame flame = { 0 };
-	struct selection selection = view->selection;
 	uint64_t span_ns = 0;
 	vec_each(moment, &profile->timeline)
 		span_ns = MAX(span_ns, moment->time);
 	json_unsigned(&json, "span", span_ns);
 	json_unsigned(&json, "slices", SLICES);
 	json_open(&json, "events", '[');
-	if (selection.event != NO_ID)
-		write_event(&flame, &selection, span_ns, &json);
-	for (selection.event = 0; selection.event < profile->events.len; selection.event++) {
+	if (view->selection.event != NO_ID)
+		write_event(&flame, &view->selection, span_ns, &json);
+	for (struct selection selection = view_before_events(view, true);
+	     view_next_event(view, &selection);) {
 		sink_step(out);
-		if (view_has_event(view, selection.event, true) &&
-		    !selection_has_event(&view->selection, selection.event))
+		if (!selection_has_event(&view->selection, selection.event))
 			write_event(&flame, &selection, span_ns, &json);
 	}
 	json_close(&json, ']');

@@ -27,14 +27,10 @@ static void add_json_row(struct json *json, const struct rows *rows, const struc
 
 void write_json(const struct view *view, struct sink *out)
 {
-	struct selection selection = view->selection;
 	struct json json = json_document(&out->buf);
-	selection.joins_core_types = false;
 	json_open(&json, "events", '[');
-	for (selection.event = 0; selection.event < selection.profile->events.len;
-	     selection.event++) {
-		if (!view_has_event(view, selection.event, false))
-			continue;
+	for (struct selection selection = view_before_events(view, false);
+	     view_next_event(view, &selection);) {
 		AUTO(rows) struct rows rows;
 		rows_build(&rows, &selection, &view->rows);
 		json_open_row(&json);
@@ -51,7 +47,7 @@ void write_json(const struct view *view, struct sink *out)
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
-	json_end_document(&json, &selection.profile->notes);
+	json_end_document(&json, &view->selection.profile->notes);
 }
 
 void buf_csv_cell(byte_buf *out, const char *text)
@@ -90,18 +86,14 @@ static void add_csv_row(byte_buf *out, const struct rows *rows, const struct row
 
 void write_csv(const struct view *view, struct sink *out)
 {
-	struct selection selection = view->selection;
-	selection.joins_core_types = false;
 	buf_str(&out->buf, "event");
 	for (size_t i = 0; i < view->rows.order.count; i++)
 		buf_printf(&out->buf, ",%s", sort_keys[view->rows.order.keys[i]].name);
 	buf_printf(&out->buf, ",samples,period,percent%s\n",
 		   view->rows.has_children ? ",children_samples,children_period,children_percent"
 					   : "");
-	for (selection.event = 0; selection.event < selection.profile->events.len;
-	     selection.event++) {
-		if (!view_has_event(view, selection.event, false))
-			continue;
+	for (struct selection selection = view_before_events(view, false);
+	     view_next_event(view, &selection);) {
 		AUTO(rows) struct rows rows;
 		rows_build(&rows, &selection, &view->rows);
 		vec_each(row, &rows.all) {

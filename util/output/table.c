@@ -11,7 +11,8 @@ static void write_summary(const struct rows *rows, byte_buf *out)
 		buf_printf(out, " of %s", human_count(rows->event.all_samples).text);
 	buf_printf(out, " sample%s", plural(rows->event.all_samples));
 	if (rows->event.counts_time)
-		buf_printf(out, ", %s of %s", human_time(rows->period).text, streq(rows->event_name, WAIT_EVENT_NAME) ? "waiting" : "CPU time");
+		buf_printf(out, ", %s of %s", human_time(rows->period).text,
+			   streq(rows->event_name, WAIT_EVENT_NAME) ? "waiting" : "CPU time");
 	else if (rows->period != rows->samples)
 		buf_printf(out, ", standing for %s events", human_count(rows->period).text);
 	if (rows->event.lost)
@@ -112,12 +113,9 @@ static void write_rows(const struct view *view, const struct rows *rows, struct 
 
 void write_table(const struct view *view, struct sink *out)
 {
-	struct selection selection = view->selection;
 	bool is_first = true;
-	for (selection.event = 0; selection.event < selection.profile->events.len;
-	     selection.event++) {
-		if (!view_has_event(view, selection.event, true))
-			continue;
+	for (struct selection selection = view_before_events(view, true);
+	     view_next_event(view, &selection);) {
 		AUTO(rows) struct rows rows;
 		rows_build(&rows, &selection, &view->rows);
 		if (!rows.event.all_samples)

@@ -12,6 +12,22 @@ bool view_has_event(const struct view *view, uint32_t event, bool joins_core_typ
 	return !view->event_was_named || selection_has_event(&view->selection, event);
 }
 
+struct selection view_before_events(const struct view *view, bool joins_core_types)
+{
+	struct selection selection = view->selection;
+	selection.event = NO_ID;
+	selection.joins_core_types = joins_core_types;
+	return selection;
+}
+
+bool view_next_event(const struct view *view, struct selection *selection)
+{
+	while (++selection->event < selection->profile->events.len)
+		if (view_has_event(view, selection->event, selection->joins_core_types))
+			return true;
+	return false;
+}
+
 struct profile_event view_event(const struct view *view, char **name)
 {
 	if (view->selection.event != NO_ID)

@@ -28,6 +28,9 @@ struct view {
 MUST_USE struct error *graph_options_parse(const char *text, struct graph_options *graph);
 /* Whether a format with a section for each event has one for `event`. */
 bool view_has_event(const struct view *view, uint32_t event, bool joins_core_types);
+/* A loop over those events starts with the first of these, and goes on while the second holds. */
+struct selection view_before_events(const struct view *view, bool joins_core_types);
+bool view_next_event(const struct view *view, struct selection *selection);
 
 void write_table(const struct view *view, struct sink *out);
 void write_json(const struct view *view, struct sink *out);

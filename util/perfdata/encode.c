@@ -164,17 +164,6 @@ void comm_encode(byte_buf *out, const struct perf_event_attr *attr, const struct
 	record_end_with_origin(out, start, attr, origin);
 }
 
-void task_encode(byte_buf *out, const struct perf_event_attr *attr, const struct origin *origin,
-		 uint32_t type, const struct task_record *task)
-{
-	const size_t start =
-		record_begin(out, type, task->is_synthetic ? PERF_RECORD_MISC_FORK_EXEC : 0);
-	add_pair(out, task->pid, task->parent_pid);
-	add_pair(out, task->tid, task->parent_tid);
-	buf_u64(out, origin->time);
-	record_end_with_origin(out, start, attr, origin);
-}
-
 void lost_samples_encode(byte_buf *out, const struct perf_event_attr *attr,
 			 const struct origin *origin, uint64_t count)
 {

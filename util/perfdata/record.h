@@ -116,8 +116,6 @@ void mmap_encode(byte_buf *out, const struct perf_event_attr *attr, const struct
 		 const struct mmap_record *mmap);
 void comm_encode(byte_buf *out, const struct perf_event_attr *attr, const struct origin *origin,
 		 const struct comm_record *comm);
-void task_encode(byte_buf *out, const struct perf_event_attr *attr, const struct origin *origin,
-		 uint32_t type, const struct task_record *task);
 void lost_samples_encode(byte_buf *out, const struct perf_event_attr *attr,
 			 const struct origin *origin, uint64_t count);
 /* Ends a record that is not a sample with its origin. */

@@ -11,7 +11,7 @@ enum stack_end {
 	STACK_UNREADABLE, /* the kernel could not copy the stack, or what it holds makes no sense */
 	STACK_NO_FILE,	  /* the binary of the last frame could not be read */
 	STACK_SWITCHED,	  /* the last frame was called on another stack */
-STACK_LAST_STORED = STACK_SWITCHED,
+	STACK_LAST_STORED = STACK_SWITCHED,
 	STACK_WALKED, /* someone else made the chain: only its frames tell whether it is whole */
 	STACK_NONE,   /* the sample has no stack */
 };

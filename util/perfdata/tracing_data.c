@@ -31,7 +31,7 @@ void tracing_data_decode(const byte_buf *bytes, struct tracing_data *data)
 	data->is_big_endian = cursor_u8(&in);
 	in.swap = data->is_big_endian != host_is_big_endian;
 	data->long_size = cursor_u8(&in);
-	data->page_size = cursor_u32(&in);
+	cursor_u32(&in); /* the size of a page */
 	cursor_string(&in);
 	data->header_page = read_file(&in);
 	cursor_string(&in);

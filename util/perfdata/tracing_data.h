@@ -12,7 +12,6 @@ struct tracepoint_format {
 struct tracing_data {
 	bool is_big_endian;
 	uint8_t long_size;
-	uint32_t page_size;
 	struct cursor header_page, header_event, printk_formats;
 	VEC(struct tracepoint_format) formats;
 };

@@ -181,9 +181,8 @@ static void add_entries(struct builder *builder, struct naming *naming)
 		const bool is_cut = chain.end == STACK_WALKED
 					    ? !reaches_first_frame(naming, raw->leaf, &chain)
 					    : chain.end != STACK_WHOLE && chain.end != STACK_NONE;
-		struct profile_event *event =
+		const struct profile_event *event =
 			&profile->events.at[entry_context(profile, raw)->event];
-		event->has_stacks |= chain.end != STACK_NONE;
 		const uint32_t id = profile_add_entry(
 			profile,
 			(struct entry){ raw->context, leaf->list,

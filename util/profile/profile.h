@@ -35,7 +35,7 @@ struct moment {
 struct profile_event {
 	uint32_t name;
 	uint32_t view; /* the first event that differs from this one only by core type */
-	bool counts_time, has_stacks;
+	bool counts_time;
 	uint64_t lost;
 	uint64_t all_samples, all_period; /* before filtering by thread or function */
 };

@@ -44,8 +44,10 @@ void note_cut_stacks(note_vec *notes, double percent, const char *binary, enum s
 		[STACK_NO_FILE] = { "the recorder could not read that binary",
 				    "keep it in place, and readable, for as long as the recording "
 				    "lasts" },
-		[STACK_SWITCHED] = { "the runtime moved to another stack there, and only one is copied", "--call-graph fp follows Go from one stack to the other" },
-[STACK_WALKED] = { "the recorder could not follow them further, usually for want "
+		[STACK_SWITCHED] = { "the runtime moved to another stack there, and only one is "
+				     "copied",
+				     "--call-graph fp follows Go from one stack to the other" },
+		[STACK_WALKED] = { "the recorder could not follow them further, usually for want "
 				   "of frame pointers",
 				   "a plain `tprof record` needs no frame pointers" },
 	};

@@ -77,10 +77,13 @@ void hits_summarize(const struct hits *hits, const struct recording *recording,
 	}
 	vec_sort(&totals, hottest_first);
 	/* Names for generated code take another recording, so that is worth knowing now. */
-vec_each(total, &totals)
-if (total->binary->kind == BINARY_ANONYMOUS && !total->found.symbol && total->period > summary->period / 10)
-note_from_error(&summary->notes, "no-symbols", error_context(resolver_problem(resolver, total->binary), "%s has no names", total->binary->name));
-for (size_t i = 0; i < MIN(totals.len, HOTTEST_COUNT); i++) {
+	vec_each(total, &totals)
+		if (total->binary->kind == BINARY_ANONYMOUS && !total->found.symbol &&
+		    total->period > summary->period / 10)
+			note_from_error(&summary->notes, "no-symbols",
+					error_context(resolver_problem(resolver, total->binary),
+						      "%s has no names", total->binary->name));
+	for (size_t i = 0; i < MIN(totals.len, HOTTEST_COUNT); i++) {
 		byte_buf name = { 0 };
 		label_function(totals.at[i].binary, &totals.at[i].found, &name);
 		vec_push(&summary->hottest,

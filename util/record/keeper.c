@@ -115,7 +115,10 @@ bool keeper_is_in_scheduler(struct keeper *keeper, uint64_t address)
 	uint32_t *answer = idmap_entry(&keeper->in_scheduler, address, 0);
 	struct symbol symbol;
 	if (*answer == NO_ID)
-		*answer = kernel->start && kernel_names_find(resolver_kernel(keeper->resolver), kernel, kernel, address, &symbol) && strstr(symbol.name, "schedule");
+		*answer = kernel->start &&
+			  kernel_names_find(resolver_kernel(keeper->resolver), kernel, kernel,
+					    address, &symbol) &&
+			  strstr(symbol.name, "schedule");
 	return *answer;
 }
 
@@ -210,5 +213,5 @@ void keeper_destroy(struct keeper *keeper)
 	idmap_cleanup(&keeper->kernel_addresses);
 	idmap_cleanup(&keeper->kernel_symbols);
 	idmap_cleanup(&keeper->in_scheduler);
-free(keeper);
+	free(keeper);
 }

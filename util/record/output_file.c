@@ -25,9 +25,9 @@ struct error *output_file_open(struct output_file *file, const char *path)
 {
 	const struct person person = person_current();
 	struct stat status;
-	*file = (struct output_file){ .fd = -1,
-				      .container = CONTAINER_FILE,
-				      .path = must_strdup(path) };
+	*file = (struct output_file){
+		.fd = -1, .draft = NO_DRAFT, .container = CONTAINER_FILE, .path = must_strdup(path)
+	};
 	if (streq(path, "-"))
 		return open_stream(file, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
 	const bool exists = stat(path, &status) == 0;
@@ -36,13 +36,11 @@ struct error *output_file_open(struct output_file *file, const char *path)
 	if (exists && (!S_ISREG(status.st_mode) || after_prefix(path, "/dev/fd/") ||
 		       after_prefix(path, "/proc/") || after_prefix(path, "/dev/std")))
 		return open_stream(file, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
-	AUTO(heap) char *folder = path_folder(path);
-	AUTO(heap) char *draft_path = must_asprintf("%s/.tprof-XXXXXX", folder);
-	file->fd = mkostemp(draft_path, O_CLOEXEC);
-	if (file->fd < 0)
-		return error_hint(error_system(errno, "cannot create %s", path),
+	const int code = draft_open(&file->draft, path);
+	if (code)
+		return error_hint(error_system(code, "cannot create %s", path),
 				  "choose another place with -o");
-	file->draft_path = TAKE(draft_path);
+	file->fd = take_fd(&file->draft.fd);
 	/* Some filesystems have no owners, and then there is nothing to hand over. */
 	if (person.behind_sudo && fchown(file->fd, person.uid, person.gid) != 0 && errno != EPERM &&
 	    errno != EINVAL)
@@ -53,22 +51,18 @@ struct error *output_file_open(struct output_file *file, const char *path)
 struct error *output_file_publish(struct output_file *file)
 {
 	struct stat earlier;
-	if (!file->draft_path)
+	if (!file->draft.path)
 		return NULL;
 	AUTO(heap) char *old = must_asprintf("%s.old", file->path);
 	if (lstat(file->path, &earlier) == 0 && earlier.st_size && rename(file->path, old) != 0)
 		return error_system(errno, "cannot keep the earlier %s as %s", file->path, old);
-	if (rename(file->draft_path, file->path) != 0)
-		return error_system(errno, "cannot create %s", file->path);
-	free(TAKE(file->draft_path));
-	return NULL;
+	const int code = draft_publish(&file->draft);
+	return code ? error_system(code, "cannot create %s", file->path) : NULL;
 }
 
 void output_file_cleanup(struct output_file *file)
 {
-	if (file->draft_path)
-		unlink(file->draft_path);
+	draft_cleanup(&file->draft);
 	fd_cleanup(&file->fd);
-	free(file->draft_path);
 	free(file->path);
 }

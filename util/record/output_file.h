@@ -1,15 +1,17 @@
 /* Where a recording goes. An earlier one stays untouched until the new one has really started. */
 #pragma once
 
+#include "base/draft.h"
 #include "perfdata/metadata.h"
 
 struct output_file {
 	int fd;
 	enum container container;
-	char *path, *draft_path;
+	char *path;
+	struct draft draft; /* without its descriptor, which is `fd` */
 };
 
-#define NO_OUTPUT_FILE ((struct output_file){ .fd = -1 })
+#define NO_OUTPUT_FILE ((struct output_file){ .fd = -1, .draft = NO_DRAFT })
 
 /* "-", a FIFO and a device get the pipe format. */
 MUST_USE struct error *output_file_open(struct output_file *file, const char *path);

@@ -24,7 +24,7 @@ struct pipeline {
 	struct unwinder *unwinder;
 	struct hits hits;
 	u64_vec chain;
-byte_buf wait_chain;
+	byte_buf wait_chain;
 	struct idmap reread_processes;
 	uint64_t samples, lost_in_ring, throttles, cut_stacks, last_time, flushed_at_ns;
 };
@@ -181,8 +181,8 @@ static struct error *on_sample(struct pipeline *pipeline, const struct record *r
 
 	const struct process *process = process_of(pipeline, &sample.origin);
 	if (event_marks_waits(event))
-leave_out_scheduler(pipeline, &sample);
-struct cursor chain = sample.chain;
+		leave_out_scheduler(pipeline, &sample);
+	struct cursor chain = sample.chain;
 	/* Raw stacks are unwound too, to learn which binaries a report will need. */
 	if (event_needs_unwinding(event)) {
 		pipeline->chain.len = 0;
@@ -302,7 +302,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	recording_cleanup(&pipeline->stored);
 	hits_cleanup(&pipeline->hits);
 	vec_free(&pipeline->chain);
-vec_free(&pipeline->wait_chain);
+	vec_free(&pipeline->wait_chain);
 	idmap_cleanup(&pipeline->reread_processes);
 	free(pipeline);
 }

@@ -200,8 +200,9 @@ static struct error *add_wait_event(struct plan *plan, event_spec_vec *specs)
 	struct error *error =
 		opener_negotiate(spec, plan->target, plan->access, &plan->fell_to_user);
 	if (error && error->code == EACCES && plan->access->paranoid > 1)
-error = error_hint(error, "run it with sudo, or allow it with `sudo sysctl kernel.perf_event_paranoid=1`");
-return error ? error_context(error, "--off-cpu has to sample the kernel") : NULL;
+		error = error_hint(error, "run it with sudo, or allow it with `sudo sysctl "
+					  "kernel.perf_event_paranoid=1`");
+	return error ? error_context(error, "--off-cpu has to sample the kernel") : NULL;
 }
 
 struct error *plan_capture(const struct record_options *options, const struct target *target,

@@ -1,8 +1,6 @@
 #include "record/witness.h"
 
 #include <fcntl.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 
 #include "buildid/host.h"
 
@@ -42,10 +40,7 @@ static int open_vdso(const struct mmap_record *mmap)
 static bool is_mapped_inode(int fd, const struct stat *status, const struct file_identity *identity,
 			    uint64_t mapped_at_ns)
 {
-	long generation = 0;
-	if (status->st_ino != identity->inode ||
-	    (identity->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
-	     (uint32_t)generation != identity->generation))
+	if (inode_match(fd, status, identity) == OTHER_INODE)
 		return false;
 	/* A time that is still to come only shows a clock that is off. */
 	const uint64_t written = timespec_ns(status->st_mtim);

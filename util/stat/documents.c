@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 static DEFINE_LIBRARY_LOADER(jansson, "libjansson.so.4", "libjansson4", JANSSON_FUNCTIONS)
 
@@ -13,7 +14,7 @@ static DEFINE_LIBRARY_LOADER(jansson, "libjansson.so.4", "libjansson4", JANSSON_
 
 struct error *document_parse(struct document *document, const char *text, size_t size)
 {
-	const size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	const size_t mark = bom_size(text, size);
 	json_error_t problem;
 	TRY(document_init(document));
 	document->root =

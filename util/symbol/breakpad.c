@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/intern.h"
+#include "base/text.h"
 
 /* The two tables point at the names in the file, which end at a newline. */
 struct breakpad {
@@ -74,21 +75,30 @@ static void index_line(struct breakpad *file, const char *at)
 	}
 }
 
+struct debug_id breakpad_stated_id(const char *head)
+{
+	struct debug_id id;
+	if (sscanf(head + bom_size(head, strlen(head)), "MODULE %*s %*s %33s", id.text) != 1)
+		id.text[0] = '\0';
+	for (char *c = id.text; *c; c++)
+		*c = (char)toupper((unsigned char)*c);
+	return id;
+}
+
 struct error *breakpad_open(int fd, const struct build_id *id, struct breakpad **result)
 {
 	AUTO(fd) int owned = fd;
 	AUTO(breakpad) struct breakpad *file = NEW(struct breakpad);
-	char stated[42];
 	TRY(mapped_file_open(fd, &file->file));
 	AUTO(heap)
 	char *head =
 		cursor_copy_text(cursor_over(file->file.data, MIN(file->file.size, 512), false));
-	if (sscanf(head + (after_prefix(head, "\xef\xbb\xbf") ? 3 : 0), "MODULE %*s %*s %41s",
-		   stated) != 1)
+	const struct debug_id stated = breakpad_stated_id(head);
+	if (!*stated.text)
 		return error_new("not a Breakpad symbol file");
-	if (strcasecmp(stated, breakpad_debug_id(id).text) != 0)
+	if (!streq(stated.text, breakpad_debug_id(id).text))
 		return error_new("it is another build: its id is %s, and the recording's is %s",
-				 stated, breakpad_debug_id(id).text);
+				 stated.text, breakpad_debug_id(id).text);
 	if (end_of(file)[-1] != '\n')
 		return error_new("it is cut short");
 	for (const char *at = (const char *)file->file.data; at < end_of(file);

@@ -11,6 +11,8 @@ struct breakpad;
 struct debug_id {
 	char text[34];
 };
+/* The id in the first line of a symbol file, in capitals. Empty if `head` starts no such file. */
+struct debug_id breakpad_stated_id(const char *head);
 /* What Breakpad calls a binary with this build-id. */
 struct debug_id breakpad_debug_id(const struct build_id *id);
 

@@ -1,9 +1,7 @@
 #include "symbol/examine.h"
 
 #include <errno.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "base/file.h"
 
@@ -19,14 +17,10 @@ static struct error *check_untouched(const struct wanted_file *wanted, int fd)
 	const struct recording *recording = wanted->recording;
 	const struct file_identity *identity = &wanted->binary->identity;
 	struct stat status;
-	long generation = 0;
 	if (fstat(fd, &status) != 0)
 		return error_system(errno, "cannot examine it");
-	const bool is_same_inode =
-		identity->inode && identity->inode == status.st_ino &&
-		(!identity->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) != 0 ||
-		 (uint32_t)generation == identity->generation);
-	const bool has_generation = is_same_inode && identity->generation && generation;
+	const enum inode_match match = inode_match(fd, &status, identity);
+	const bool is_same_inode = match != OTHER_INODE, has_generation = match == SAME_GENERATION;
 	if (!recording_is_from_here(recording) && !has_generation)
 		return error_hint(error_new("the recording has no build-id for it, and may come "
 					    "from another machine"),
@@ -47,7 +41,7 @@ static uint32_t checksum_of(const struct elf_file *file)
 {
 	size_t size = 0;
 	const char *contents = elf_rawfile(file->elf, &size);
-	return (uint32_t)crc32_z(0, (const Bytef *)contents, size);
+	return libdeflate_crc32(0, contents, size);
 }
 
 static struct error *check_contents(const struct wanted_file *wanted, const struct elf_file *file)

@@ -1,6 +1,5 @@
 #include "symbol/folders.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 
 #include "base/file.h"
@@ -32,20 +31,17 @@ static void add_file(struct folders *folders, const char *path)
 {
 	AUTO(fd) int fd = open_regular(path);
 	AUTO(elf_file) struct elf_file *file = NULL;
-	struct debug_id id = { "" };
 	char head[256] = "";
 	if (fd < 0 || read(fd, head, sizeof(head) - 1) < 4)
 		return;
-	const bool is_breakpad = sscanf(head + (after_prefix(head, "\xef\xbb\xbf") ? 3 : 0),
-					"MODULE %*s %*s %33s", id.text) == 1;
+	struct debug_id id = breakpad_stated_id(head);
+	const bool is_breakpad = id.text[0];
 	if (after_prefix(head, ELFMAG) &&
 	    !error_discard(elf_file_open(take_fd(&fd), path, ELF_MAPPED, &file)) &&
 	    file->build_id.size)
 		id = breakpad_debug_id(&file->build_id);
 	if (!id.text[0])
 		return;
-	for (char *c = id.text; *c; c++)
-		*c = (char)toupper((unsigned char)*c);
 	uint32_t *first = first_with(folders, id.text);
 	vec_push(&folders->files, { must_strdup(path), is_breakpad, *first });
 	*first = (uint32_t)folders->files.len - 1;

@@ -26,8 +26,9 @@ static struct line read_line(const char *at, const char *limit)
 
 static const char *line_start(const char *text, const char *inside)
 {
-	const char *newline = memrchr(text, '\n', (size_t)(inside - text));
-	return newline ? newline + 1 : text;
+	while (inside > text && inside[-1] != '\n')
+		inside--;
+	return inside;
 }
 
 static bool is_named(const struct line *line, const char *name)

@@ -56,7 +56,8 @@ static void read_entries(const struct program *program, struct cursor *in, struc
 	const struct cursor layout = *in;
 	for (unsigned i = 0; i < 2U * field_count; i++)
 		cursor_leb(in, false);
-	for (uint64_t count = cursor_leb(in, false); count && field_count && !in->overrun; count--) {
+	for (uint64_t count = cursor_leb(in, false); count && field_count && !in->overrun;
+	     count--) {
 		struct cursor fields = layout;
 		struct line_file entry = { .name = "" };
 		for (unsigned i = 0; i < field_count; i++) {

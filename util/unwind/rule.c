@@ -158,9 +158,13 @@ static bool rule_from_go(const struct derivation *job, uint64_t inside)
 	rule_as_on_entry(job, frame.size / arch->word_size);
 	/* The link register is saved at the bottom of a frame. */
 	if (arch->has_link_register && frame.size)
-		keep_recipes(job, &(struct recipe){ .number = arch->link_register, .offset = -(int32_t)frame.size }, 1);
+		keep_recipes(job,
+			     &(struct recipe){ .number = arch->link_register,
+					       .offset = -(int32_t)frame.size },
+			     1);
 	job->rule->replaced = UINT64_MAX; /* Go keeps no register for its caller */
-	job->rule->replaced ^= (uint64_t)(arch->has_link_register && !frame.size) << arch->link_register;
+	job->rule->replaced ^= (uint64_t)(arch->has_link_register && !frame.size)
+			       << arch->link_register;
 	return true;
 }
 
@@ -313,8 +317,8 @@ const struct rule *rule_derive(struct rule_book *book, const struct arch *arch,
 		if (rule_from_trampoline(&job, trampoline))
 			return rule;
 	if (rule_from_go(&job, inside))
-return rule;
-AUTO(heap) Dwarf_Frame *row = table_row(book, binary, inside);
+		return rule;
+	AUTO(heap) Dwarf_Frame *row = table_row(book, binary, inside);
 	if (row)
 		rule_from_row(&job, row);
 	else

@@ -17,7 +17,7 @@ enum rule_kind {
 	RULE_TABLE,	/* follow `cfa` and `recipes` */
 	RULE_OUTERMOST, /* the thread's first frame */
 	RULE_SWITCH,	/* its caller is on another stack */
-RULE_INFERRED,	/* no table covers it, so a caller counts only if the code bears it out */
+	RULE_INFERRED,	/* no table covers it, so a caller counts only if the code bears it out */
 };
 
 /* Where the caller's value of a register is: at cfa + offset, unless there is an expression. */
@@ -49,7 +49,7 @@ struct rule {
 
 struct unwind_tables {
 	bool has_read_go, has_read_eh_frame, has_read_debug_frame;
-struct go_table go;
+	struct go_table go;
 	Dwarf_CFI *eh_frame, *debug_frame;
 };
 

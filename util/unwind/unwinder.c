@@ -350,8 +350,8 @@ static bool step(struct walk *walk)
 	case RULE_OUTERMOST:
 		return stop(walk, STACK_WHOLE);
 	case RULE_SWITCH:
-return stop(walk, STACK_SWITCHED);
-case RULE_NO_FILE:
+		return stop(walk, STACK_SWITCHED);
+	case RULE_NO_FILE:
 		return stop(walk, STACK_NO_FILE);
 	case RULE_NONE:
 		break;
@@ -390,7 +390,8 @@ static void add_callers(struct walk *walk, size_t limit, u64_vec *chain)
 static bool is_in_exec(const struct walk *walk)
 {
 	HOLD(&walk->unwinder->lock);
-	return rule_book_is_exec(&walk->unwinder->book, binary_at(walk, walk->at.mapping), walk->at.rule->vaddr);
+	return rule_book_is_exec(&walk->unwinder->book, binary_at(walk, walk->at.mapping),
+				 walk->at.rule->vaddr);
 }
 
 static enum stack_end add_user_frames(struct walk *walk, const struct sample *sample,
@@ -412,7 +413,8 @@ static enum stack_end add_user_frames(struct walk *walk, const struct sample *sa
 		(struct stack_copy){ sample->stack.at, walk->frame.registers[walk->arch->sp],
 				     cursor_left(&sample->stack), walk->arch->word_size, false };
 	const bool is_mapped = locate(walk, pc, true, &walk->at);
-	if (!in_user_code && (is_mapped ? !walk->stack.size && (may_be_in_exec || is_in_exec(walk)) : may_be_in_exec))
+	if (!in_user_code && (is_mapped ? !walk->stack.size && (may_be_in_exec || is_in_exec(walk))
+					: may_be_in_exec))
 		return STACK_WHOLE;
 	vec_append(chain, ((uint64_t[]){ PERF_CONTEXT_USER, pc }), 2);
 	if (!is_mapped)
