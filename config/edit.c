@@ -10,7 +10,7 @@
 
 static void add_assignment(byte_buf *out, const char *name, const char *value)
 {
-	const bool is_quoted = !*value || strpbrk(value, "#;\t") || strstr(value, "  ") ||
+	const bool is_quoted = !*value || strpbrk(value, "#;\t\r\v\f") || strstr(value, "  ") ||
 			       *value == ' ' || ends_with(value, " ");
 	buf_printf(out, "%s = %s", strrchr(name, '.') + 1, is_quoted ? "\"" : "");
 	for (; *value; value++) {
