@@ -76,6 +76,8 @@ def from_many_cpus(count: int) -> str:
     stacks = [chance.choices(functions[:200], k=chance.randrange(4, 20)) for _ in range(2000)]
     recording.event()
     recording.mmap(1, 0x400000, binary, build_id=shell(f"tprof buildid list {binary}").split()[0])
+    for cpu in range(count):
+        recording.comm(1, b"python3", tid=cpu + 1)
     for turn in range(8):
         for cpu in range(count):
             for tick in range(500):

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -33,15 +32,10 @@ void *must_calloc(size_t count, size_t size)
 
 void *must_calloc_dense(size_t size)
 {
-	const size_t huge_page = 2 * MIB;
-	const bool is_huge = size >= huge_page * 3 / 4;
-	size = is_huge ? align_up(size, huge_page) : size;
-	void *memory = is_huge ? must_have(aligned_alloc(huge_page, size)) : must_malloc(size);
-	if (is_huge)
-		madvise(memory, size, MADV_HUGEPAGE);
-	/* With calloc(), a page that is read before it is written would fault twice. */
-	explicit_bzero(memory, size);
-	return memory;
+	void *memory = must_malloc(size);
+/* With calloc(), a page that is read before it is written would fault twice. */
+explicit_bzero(memory, size);
+return memory;
 }
 
 char *must_strdup(const char *text)

@@ -149,7 +149,7 @@ static void unpack_all(struct debug_sections *sections, const struct elf_file *f
 		       struct unpacking *job)
 {
 	AUTO(team) struct team *team = team_create(sections->size > MIB ? 0 : 1);
-	job->image = sections->image = must_calloc_dense(sections->size);
+	job->image = sections->image = must_calloc(sections->size, 1);
 	team_run(team, &job->loop, WANTED);
 	write_head(file, job, (struct image_head *)job->image);
 }

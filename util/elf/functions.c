@@ -73,7 +73,8 @@ const struct symtab *elf_functions(struct elf_file *file)
 	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
 	if (data && data->d_buf)
 		read_entries(file, data, header.sh_addr);
-	symtab_sort(&file->functions);
+	mapped_file_trim(&file->mapping);
+symtab_sort(&file->functions);
 	return &file->functions;
 }
 

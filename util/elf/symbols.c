@@ -66,6 +66,7 @@ const struct symtab *elf_symbols(struct elf_file *file)
 		const struct go_table table = go_table_of(file);
 		go_add_symbols(&table, &file->symbols);
 	}
-	symtab_sort(&file->symbols);
+	mapped_file_trim(&file->mapping);
+symtab_sort(&file->symbols);
 	return &file->symbols;
 }

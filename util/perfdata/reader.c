@@ -3,8 +3,9 @@
 
 #include "perfdata/reader_private.h"
 
-/* How much is handed on between pauses. */
+/* How much is handed on between pauses. A large record counts for less, or too few would share out the cores. */
 #define BATCH_BYTES (2 * MIB)
+#define LARGE_RECORD (2 * KIB)
 /* Past this much waiting for its turn, mapped input is dropped from memory until then. */
 #define RESIDENT_BYTES (16 * MIB)
 #define DEFERRED_LOOKAHEAD (256 * MIB)
@@ -277,7 +278,8 @@ static struct error *hand_on(struct reader *reader, struct record_handler *handl
 			forget_deferred(reader, record.body);
 		else
 			TRY(handler->record(handler, &record));
-		*since_pause += RECORD_HEADER_SIZE + cursor_left(&record.body);
+		const size_t size = RECORD_HEADER_SIZE + cursor_left(&record.body);
+*since_pause += size < LARGE_RECORD ? size : size / 4;
 		if (*since_pause >= BATCH_BYTES) {
 			TRY(take_pause(reader, handler));
 			*since_pause = 0;

@@ -111,33 +111,6 @@ static void name_locations(const struct builder *builder, struct naming *naming)
 	naming_resolve(naming);
 }
 
-static bool starts_threads(const char *symbol)
-{
-	/* The C library has no frame pointers, so a walk that reaches its start-up code has got as
-	 * far as any can. */
-	static const char *const names[] = { "_start",
-					     "main",
-					     "__libc_start_main",
-					     "__libc_start_call_main",
-					     "__libc_init",
-					     "_dl_start_user",
-					     "_dl_start",
-					     "start_thread",
-					     "thread_start",
-					     "clone",
-					     "clone3",
-					     "__clone",
-					     "__clone3",
-					     "__start_thread",
-					     "runtime.goexit",
-					     "runtime.goexit.abi0" };
-	const size_t length = symbol ? strcspn(symbol, "@") : 0;
-	array_each(name, names)
-		if (length && strncmp(symbol, *name, length) == 0 && !(*name)[length])
-			return true;
-	return false;
-}
-
 /* For a chain that the kernel or another tool walked. */
 static bool reaches_first_frame(const struct naming *naming, uint32_t leaf,
 				const struct chain *chain)
@@ -146,13 +119,8 @@ static bool reaches_first_frame(const struct naming *naming, uint32_t leaf,
 	const uint32_t root = chain->depth ? chain->locations[chain->depth - 1] : leaf;
 	if (binary_in_kernel(session_binary_at(naming->session, root)))
 		return true;
-	return starts_threads(naming->locations.at[root].found.symbol) ||
-	       (chain->depth &&
-		starts_threads(
-			naming->locations
-				.at[chain->depth > 1 ? chain->locations[chain->depth - ROOT_FRAMES]
-						     : leaf]
-				.found.symbol));
+	const uint32_t next = chain->depth > 1 ? chain->locations[chain->depth - ROOT_FRAMES] : leaf;
+	return naming->locations.at[root].starts_threads || naming->locations.at[next].starts_threads;
 }
 
 static void settle_timeline(const struct builder *builder, const u32_vec *entry_by_raw)

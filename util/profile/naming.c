@@ -10,6 +10,33 @@ struct unresolved {
 	uint32_t location;
 };
 
+static bool starts_threads(const char *symbol)
+{
+	/* The C library has no frame pointers, so a walk that reaches its start-up code has got as
+	 * far as any can. */
+	static const char *const names[] = { "_start",
+					     "main",
+					     "__libc_start_main",
+					     "__libc_start_call_main",
+					     "__libc_init",
+					     "_dl_start_user",
+					     "_dl_start",
+					     "start_thread",
+					     "thread_start",
+					     "clone",
+					     "clone3",
+					     "__clone",
+					     "__clone3",
+					     "__start_thread",
+					     "runtime.goexit",
+					     "runtime.goexit.abi0" };
+	const size_t length = symbol ? strcspn(symbol, "@") : 0;
+	array_each(name, names)
+		if (length && *symbol == **name && strncmp(symbol, *name, length) == 0 && !(*name)[length])
+			return true;
+	return false;
+}
+
 static void resolve_job(struct naming *naming, struct naming_job *job)
 {
 	struct resolver *resolver = naming->session->resolver;
@@ -18,6 +45,7 @@ static void resolve_job(struct naming *naming, struct naming_job *job)
 		named->is_resolved = true;
 		named->first_frame = (uint32_t)job->frames.len;
 		resolver_find(resolver, next->binary, next->place, &named->found);
+		named->starts_threads = starts_threads(named->found.symbol);
 		resolver_trace(resolver, next->binary, next->place,
 			       naming->details & DETAIL_INLINES, naming->details & DETAIL_LINES,
 			       &job->frames);
