@@ -3,6 +3,7 @@
 import json
 import statistics
 import sys
+import time
 
 import inputs
 from harness import SOURCES, cost, made, race, run_once, seconds, shell, show, skip
@@ -43,14 +44,19 @@ def false_alarms() -> None:
     show(f"false alarms in {len(jobs)} quiet runs", str(alarms), "none", not alarms)
 
 
+def settle() -> None:
+    """The kernel takes a while to release the tracepoints of the run before, and holds up the next."""
+    time.sleep(0.3)
+
+
 def overhead() -> None:
     inputs.load()
     jobs = [("ordinary work", f"./load cpu {scenarios.work(1)} {len(scenarios.CPUS)}", 2), ("a compiler", inputs.COMPILE, 2),
             ("sched pipe on one CPU", f"taskset -c {scenarios.FIRST} perf bench sched pipe -l 400000", 10)]
     for name, job, limit in jobs:
         kinds = scenarios.usable_evidence()
-        plain, *watched = seconds(job, *(f"tprof health --on-starved mark --evidence {kind} -- {job}" for kind in kinds), runs=7, budget=15)
-        slowdowns = [100 * (time / plain - 1) for time in watched]
+        plain, *watched = seconds(job, *(f"tprof health --on-starved mark --evidence {kind} -- {job}" for kind in kinds), runs=15, budget=15, before=settle)
+        slowdowns = [100 * (each / plain - 1) for each in watched]
         show(f"slowdown of {name}", ", ".join(f"{kind} {percent:.1f}%" for kind, percent in zip(kinds, slowdowns)), f"{limit}%", max(slowdowns) <= limit)
 
 

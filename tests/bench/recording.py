@@ -40,15 +40,15 @@ def start_up() -> None:
 def slowdown() -> None:
     """Every CPU is busy. The program times itself, so the recorder's start and end do not count."""
     job = "sh -c '" + f"{inputs.PYTHON} --rounds 12 & " * (os.cpu_count() or 1) + "wait'"
-    wrappers = ["", "tprof record -o own.data --", f"{inputs.PERF_RECORD} --call-graph dwarf -o peer.data --"]
+    wrappers = ["", "tprof record -o own.data --", "tprof record --call-graph none -o bare.data --", f"{inputs.PERF_RECORD} --call-graph dwarf -o peer.data --"]
     times: list[list[float]] = [[] for _ in wrappers]
     lost = 0
-    for _ in range(15):
+    for _ in range(25):
         for wrapper, own in zip(wrappers, times):
             own.append(max(map(float, shell(f"{wrapper} {job}").split())))
         lost += event_of("own.data")["lost"]
-    own, peer = (100 * (statistics.median(slow / plain for slow, plain in zip(column, times[0])) - 1) for column in times[1:])
-    show("slowdown with every CPU busy", f"{own:.1f}% and {lost} lost samples, perf {peer:.1f}%", "3%, none lost", own <= 3 and not lost)
+    own, bare, peer = (100 * (statistics.median(slow / plain for slow, plain in zip(column, times[0])) - 1) for column in times[1:])
+    show("slowdown with every CPU busy", f"{own:.1f}% and {lost} lost samples, {bare:.1f}% without stacks, perf {peer:.1f}%", "3%, none lost", own <= 3 and not lost)
 
 
 def wait_at_end() -> None:

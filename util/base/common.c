@@ -33,9 +33,9 @@ void *must_calloc(size_t count, size_t size)
 void *must_calloc_dense(size_t size)
 {
 	void *memory = must_malloc(size);
-/* With calloc(), a page that is read before it is written would fault twice. */
-explicit_bzero(memory, size);
-return memory;
+	/* With calloc(), a page that is read before it is written would fault twice. */
+	explicit_bzero(memory, size);
+	return memory;
 }
 
 char *must_strdup(const char *text)

@@ -184,7 +184,7 @@ void debug_sections_open(struct debug_sections *sections, struct elf_file *file,
 	sections->dwarf =
 		dwarf_begin_elf(is_packed ? sections->elf : file->elf, DWARF_C_READ, NULL);
 	if (sections->dwarf)
-dwarf_new_oom_handler(sections->dwarf, out_of_memory);
+		dwarf_new_oom_handler(sections->dwarf, out_of_memory);
 	sections->line = job.pieces[LINE].packed;
 	sections->line_strings = job.pieces[LINE_STRINGS].packed;
 	sections->strings = job.pieces[STRINGS].packed;

@@ -74,7 +74,7 @@ const struct symtab *elf_functions(struct elf_file *file)
 	if (data && data->d_buf)
 		read_entries(file, data, header.sh_addr);
 	mapped_file_trim(&file->mapping);
-symtab_sort(&file->functions);
+	symtab_sort(&file->functions);
 	return &file->functions;
 }
 

@@ -67,6 +67,6 @@ const struct symtab *elf_symbols(struct elf_file *file)
 		go_add_symbols(&table, &file->symbols);
 	}
 	mapped_file_trim(&file->mapping);
-symtab_sort(&file->symbols);
+	symtab_sort(&file->symbols);
 	return &file->symbols;
 }

@@ -28,8 +28,9 @@ struct live {
 	sem_t is_draining;
 	int stop_reading, stop_writing;
 	byte_buf drained;
-	size_t usual_size, empty_rounds;
-	uint64_t tick_ns, pushed_at_ns;
+	size_t empty_rounds;
+	struct live_pace pace;
+	uint64_t pushed_at_ns;
 	atomic_size_t volume;
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t changed;
@@ -153,6 +154,7 @@ static void wake_promptly(void)
 /* Leaves an empty buffer in `records`. */
 static void push(struct live *live, byte_buf *records)
 {
+	vec_reserve(records, 0);
 	struct block *block = block_adopt((uint8_t *)records->at, records->len, records->cap);
 	pthread_mutex_lock(&live->lock);
 	*records = live->spares.len ? live->spares.at[--live->spares.len] : (byte_buf){ 0 };
@@ -171,21 +173,21 @@ void live_push(struct live *live, byte_buf *records)
 static void drain(struct live *live)
 {
 	byte_buf *records = &live->drained;
-	vec_reserve(records, live->usual_size);
+	const size_t before = records->len;
 	/* Records wait one round for stragglers. New code cannot: its file may be about to go. */
-	if (capture_drain(live->capture, records))
+	const bool has_new_code = capture_drain(live->capture, records);
+	if (has_new_code)
 		capture_drain(live->capture, records);
-	const size_t size = records->len;
-	live->usual_size = size + size / 4;
+	live->volume += records->len - before;
 	/* One empty round lets out the records that wait. More would only wake the reader. */
-	live->empty_rounds = size == RECORD_HEADER_SIZE ? live->empty_rounds + 1 : 0;
-	if (live->empty_rounds > 1 && monotonic_ns() < live->pushed_at_ns + 100 * NS_PER_MS) {
+	live->empty_rounds = records->len == RECORD_HEADER_SIZE ? live->empty_rounds + 1 : 0;
+	const uint64_t age = monotonic_ns() - live->pushed_at_ns;
+	if (live->empty_rounds > 1 && age < 100 * NS_PER_MS) {
 		records->len = 0;
-		return;
+	} else if (has_new_code || records->len >= MIB || age >= live->pace.pass_ns) {
+		live->pushed_at_ns = monotonic_ns();
+		push(live, records);
 	}
-	live->pushed_at_ns = monotonic_ns();
-	live->volume += size;
-	push(live, records);
 }
 
 static bool has_room(struct live *live)
@@ -202,7 +204,7 @@ static void keep_draining(struct task *task)
 	capture_add_poll_fds(live->capture, &fds);
 	wake_promptly();
 	sem_post(&live->is_draining);
-	while (poll_for(fds.at, fds.len, live->tick_ns), !fds.at[0].revents) {
+	while (poll_for(fds.at, fds.len, live->pace.drain_ns), !fds.at[0].revents) {
 		if (has_room(live))
 			drain(live);
 		else
@@ -210,12 +212,12 @@ static void keep_draining(struct task *task)
 	}
 }
 
-struct error *live_start(struct live *live, struct capture *capture, uint64_t tick_ns,
+struct error *live_start(struct live *live, struct capture *capture, struct live_pace pace,
 			 struct record_handler *handler)
 {
 	live->handler = handler;
 	live->capture = capture;
-	live->tick_ns = tick_ns;
+	live->pace = pace;
 	live->drainer.run = keep_draining;
 	TRY(make_pipe(&live->stop_reading, &live->stop_writing));
 	int failure = task_start(&live->task);
@@ -245,6 +247,7 @@ struct error *live_finish(struct live *live)
 	fd_cleanup(&live->stop_writing);
 	task_join(&live->drainer);
 	drain(live);
+	push(live, &live->drained);
 	pthread_mutex_lock(&live->lock);
 	live->is_closed = true;
 	pthread_mutex_unlock(&live->lock);

@@ -15,11 +15,17 @@ void live_destroy(struct live *live);
 DEFINE_AUTO(live, struct live, live_destroy)
 
 struct recording *live_recording(struct live *live);
+/* Each wake-up takes time from the command. */
+struct live_pace {
+	uint64_t drain_ns; /* the longest that the rings are left alone */
+	uint64_t pass_ns; /* the longest that records are then held, unless they tell of new code */
+};
+
 /*
- * Starts the reader's thread, and one that empties the rings at least every `tick_ns`. That one
+ * Starts the reader's thread, and one that empties the rings. That one
  * does nothing else: among many busy threads, each moment of other work would cost it a long wait.
  */
-MUST_USE struct error *live_start(struct live *live, struct capture *capture, uint64_t tick_ns,
+MUST_USE struct error *live_start(struct live *live, struct capture *capture, struct live_pace pace,
 				  struct record_handler *handler);
 /* Takes over the contents of `records`. */
 void live_push(struct live *live, byte_buf *records);

@@ -20,6 +20,7 @@ struct watch {
 	struct job job;
 	struct neighbours neighbours;
 	struct window_refiner *refiner; /* or NULL */
+	bool is_casual;			/* it glances less often, which is enough for a note */
 	char busiest_disk[32];
 
 	int pid;

@@ -3,7 +3,8 @@
 
 #include "perfdata/reader_private.h"
 
-/* How much is handed on between pauses. A large record counts for less, or too few would share out the cores. */
+/* How much is handed on between pauses. A large record counts for less, or too few would share out
+ * the cores. */
 #define BATCH_BYTES (2 * MIB)
 #define LARGE_RECORD (2 * KIB)
 /* Past this much waiting for its turn, mapped input is dropped from memory until then. */
@@ -279,7 +280,7 @@ static struct error *hand_on(struct reader *reader, struct record_handler *handl
 		else
 			TRY(handler->record(handler, &record));
 		const size_t size = RECORD_HEADER_SIZE + cursor_left(&record.body);
-*since_pause += size < LARGE_RECORD ? size : size / 4;
+		*since_pause += size < LARGE_RECORD ? size : size / 4;
 		if (*since_pause >= BATCH_BYTES) {
 			TRY(take_pause(reader, handler));
 			*since_pause = 0;

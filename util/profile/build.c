@@ -119,8 +119,10 @@ static bool reaches_first_frame(const struct naming *naming, uint32_t leaf,
 	const uint32_t root = chain->depth ? chain->locations[chain->depth - 1] : leaf;
 	if (binary_in_kernel(session_binary_at(naming->session, root)))
 		return true;
-	const uint32_t next = chain->depth > 1 ? chain->locations[chain->depth - ROOT_FRAMES] : leaf;
-	return naming->locations.at[root].starts_threads || naming->locations.at[next].starts_threads;
+	const uint32_t next =
+		chain->depth > 1 ? chain->locations[chain->depth - ROOT_FRAMES] : leaf;
+	return naming->locations.at[root].starts_threads ||
+	       naming->locations.at[next].starts_threads;
 }
 
 static void settle_timeline(const struct builder *builder, const u32_vec *entry_by_raw)

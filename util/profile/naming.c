@@ -32,7 +32,8 @@ static bool starts_threads(const char *symbol)
 					     "runtime.goexit.abi0" };
 	const size_t length = symbol ? strcspn(symbol, "@") : 0;
 	array_each(name, names)
-		if (length && *symbol == **name && strncmp(symbol, *name, length) == 0 && !(*name)[length])
+		if (length && *symbol == **name && strncmp(symbol, *name, length) == 0 &&
+		    !(*name)[length])
 			return true;
 	return false;
 }

@@ -6,7 +6,7 @@
 
 struct named_location {
 	bool is_wanted, is_resolved;
-bool starts_threads;
+	bool starts_threads;
 	uint32_t job, first_frame;
 	uint32_t list; /* its functions, innermost first */
 	struct resolution found;

@@ -10,8 +10,8 @@
 #include "record/pipeline.h"
 #include "record/plan.h"
 
-/* How often the rings are emptied when they do not fill, and the target is looked at. */
 #define TICK_NS (20 * NS_PER_MS)
+#define PACE ((struct live_pace){ TICK_NS, 100 * NS_PER_MS })
 
 struct recorder {
 	const struct record_options *options;
@@ -103,6 +103,7 @@ static struct error *start(struct recorder *recorder, int *status)
 	recorder->is_watching = options->command && !target_is_attached(&recorder->target);
 	if (recorder->is_watching)
 		watch_init(&recorder->watch, options->limits, recorder->workload.pid, false);
+	recorder->watch.is_casual = true;
 	struct error *error = options->command ? workload_release(&recorder->workload) : NULL;
 	if (error) {
 		*status = recorder->workload.status;
@@ -116,6 +117,15 @@ static struct error *start(struct recorder *recorder, int *status)
 	return output_file_publish(&recorder->file);
 }
 
+/* Running processes, and events that get switched, need looking after more often than a command. */
+static uint64_t next_tick(const struct recorder *recorder)
+{
+	const bool is_plain = target_is_command(&recorder->target) && !recorder->options->control &&
+			      !recorder->options->delay_ms;
+	const uint64_t latest = monotonic_ns() + (is_plain ? 5 : 1) * TICK_NS;
+	return is_plain ? MIN(latest, recorder->watch.next_glance_ns) : latest;
+}
+
 enum ending { STILL_RUNNING, COMMAND_ENDED, TOLD_TO_STOP, WRITING_FAILED };
 
 static enum ending take_turn(struct recorder *recorder, note_vec *notes)
@@ -123,7 +133,7 @@ static enum ending take_turn(struct recorder *recorder, note_vec *notes)
 	struct pollfd fds[] = { { .fd = recorder->control.commands, .events = POLLIN },
 				{ .fd = recorder->signals.fd, .events = POLLIN } };
 	const uint64_t deadline = MIN(recorder->enable_at_ns, recorder->stop_at_ns),
-		       tick = monotonic_ns() + TICK_NS;
+		       tick = next_tick(recorder);
 	poll_until(fds, ARRAY_SIZE(fds), MIN(deadline, tick));
 	const int request =
 		fds[1].revents ? workload_handle_signals(&recorder->workload, &recorder->signals)
@@ -181,7 +191,7 @@ static void note_unsampled_time(const struct recorder *recorder, struct record_s
 struct error *recorder_run(struct recorder *recorder, struct record_summary *summary, int *status)
 {
 	*status = STATUS_TPROF_FAILED;
-	TRY(live_start(recorder->live, recorder->capture, TICK_NS,
+	TRY(live_start(recorder->live, recorder->capture, PACE,
 		       pipeline_handler(recorder->pipeline)));
 	struct error *error = start(recorder, status);
 	if (error) {

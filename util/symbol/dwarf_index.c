@@ -106,7 +106,7 @@ struct dwarf_index *dwarf_index_create(struct elf_file *file, struct elf_file *s
 	if (index->sections.dwarf && index->shared.dwarf)
 		dwarf_setalt(index->sections.dwarf, index->shared.dwarf);
 	add_listed_units(index);
-dwarf_index_trim(index);
+	dwarf_index_trim(index);
 	return index;
 }
 
