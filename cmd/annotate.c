@@ -35,6 +35,7 @@ struct error *annotate_recording(const struct invocation *call,
 	AUTO(annotation) struct annotation annotation = { 0 };
 	TRY(analysis_prepare(&analysis, settings, call, path));
 	analysis.options.symbols.needs_lines = true;
+	analysis.options.skips_callers = true;
 	TRY(session_open(path, &analysis.options, &session));
 	TRY(annotation_build(&annotation, session, symbol, settings->event));
 	(is_json ? write_listing_json : write_listing)(&annotation, text);

@@ -61,6 +61,7 @@ static struct error *read_side(struct side *side)
 {
 	const struct diff_settings *settings = side->settings;
 	AUTO(session) struct session *session = NULL;
+	side->analysis.options.skips_unwinding = settings->format < FORMAT_FOLDED;
 	TRY(session_open(side->path, &side->analysis.options, &session));
 	return profile_add_session(&side->profile, session,
 				   settings->format < FORMAT_FOLDED

@@ -160,6 +160,7 @@ static struct error *add_recording(const struct invocation *call,
 	TRY(analysis_prepare(analysis, &settings->analysis, call, path));
 	analysis->options.symbols.needs_lines = sort_order_has(&view->rows.order, SORT_SRCLINE);
 	analysis->options.skips_callers = settings->only_header;
+	analysis->options.skips_unwinding = !(details_for(settings, view) & DETAIL_CALLERS);
 	TRY(session_open(path, &analysis->options, &session));
 	if (!settings->only_header)
 		TRY(profile_add_session(profile, session, details_for(settings, view)));

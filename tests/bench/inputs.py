@@ -34,26 +34,32 @@ def tiny(name: str = "tiny.data") -> str:
 
 
 def repeated(source: str, times: int) -> str:
-    """Each sample stands `times` times in a row, so the stacks are the same and only their number grows."""
-    target = Path(f"{times}-{source}")
+    """The same run, `times` as long: its samples come again and again, each time later."""
+    target, sample, task_exit, round_end, time_word = Path(f"{times}-{source}"), 9, 4, 68, 3
     if target.exists():
         return target.name
     whole = Path(source).read_bytes()
     start, size = struct.unpack_from("QQ", whole, 40)
     head, tail, offset = bytearray(whole[:start]), bytearray(whole[start + size:]), start
+    first, again, time_places = bytearray(), bytearray(), []
+    while offset < start + size:
+        kind, _, length = struct.unpack_from("IHH", whole, offset)
+        time_places += [len(again) // 8 + time_word] * (kind == sample)
+        first += whole[offset:offset + length] * (kind != task_exit)
+        again += whole[offset:offset + length] * (kind in (sample, round_end))
+        offset += length
+    growth, words = len(first) + (times - 1) * len(again) - size, memoryview(again).cast("Q")
+    struct.pack_into("Q", head, 48, size + growth)
+    for section in range(int.from_bytes(whole[72:104], "little").bit_count()):
+        struct.pack_into("Q", tail, 16 * section, struct.unpack_from("Q", tail, 16 * section)[0] + growth)
+    span = words[time_places[-1]] - words[time_places[0]] + 10**9
     with target.open("wb") as out:
-        out.seek(start)
-        while offset < start + size:
-            kind, _, length = struct.unpack_from("IHH", whole, offset)
-            out.write(whole[offset:offset + length] * (times if kind == 9 else 1))
-            offset += length
-        growth = out.tell() - offset
-        struct.pack_into("Q", head, 48, size + growth)
-        for section in range(int.from_bytes(whole[72:104], "little").bit_count()):
-            struct.pack_into("Q", tail, 16 * section, struct.unpack_from("Q", tail, 16 * section)[0] + growth)
+        out.write(head + first)
+        for _ in range(times - 1):
+            for place in time_places:
+                words[place] += span
+            out.write(again)
         out.write(tail)
-        out.seek(0)
-        out.write(head)
     return target.name
 
 

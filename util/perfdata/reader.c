@@ -8,7 +8,7 @@
 #define BATCH_BYTES (2 * MIB)
 #define LARGE_RECORD (2 * KIB)
 /* Past this much waiting for its turn, mapped input is dropped from memory until then. */
-#define RESIDENT_BYTES (16 * MIB)
+#define RESIDENT_BYTES (64 * MIB)
 #define DEFERRED_LOOKAHEAD (256 * MIB)
 #define LARGEST_TRACING_DATA (256 * MIB)
 

@@ -125,7 +125,6 @@ struct error *annotation_build(struct annotation *annotation, struct session *se
 	struct selection selection = { .profile = &profile,
 				       .joins_core_types = true,
 				       .filter = session->options->filter };
-	session->stacks.keeps_only_roots = true;
 	TRY(session_run(session, &hits.handler));
 	notes_copy(&annotation->notes, &session->notes);
 	vec_each(each, &session->recording->events)

@@ -105,7 +105,7 @@ static bool has_spare_core(const struct session *session)
 {
 	/* Unwinding uses every core, and the files too. */
 	vec_each(event, &session->recording->events)
-		if (event_needs_unwinding(*event) && !session->options->skips_callers)
+		if (event_needs_unwinding(*event) && session_wants_callers(session, *event))
 			return false;
 	return team_size(session->team) > 1 &&
 	       !finder_has_servers(resolver_finder(session->resolver)) &&

@@ -112,10 +112,17 @@ static bool is_marked(const struct pass *pass, const struct sample *sample)
 	       event_has(sample->event, PERF_SAMPLE_CALLCHAIN);
 }
 
+bool session_wants_callers(const struct session *session, const struct event *event)
+{
+	return !session->options->skips_callers &&
+	       !(session->options->skips_unwinding && event_needs_unwinding(event));
+}
+
 /* simpleperf unwinds as it records, and leaves the emptied fields in place. */
 static bool needs_unwinding(const struct pass *pass, const struct sample *sample)
 {
-	if (pass->session->options->skips_callers || !event_needs_unwinding(sample->event))
+	if (!event_needs_unwinding(sample->event) ||
+	    !session_wants_callers(pass->session, sample->event))
 		return false;
 	for (struct cursor in = sample->chain; !sample->has_stack && cursor_left(&in);)
 		if (cursor_u64(&in) == PERF_CONTEXT_USER)
@@ -195,7 +202,7 @@ static void deliver(struct pass *pass, const struct pending *batch, size_t count
 					      8 * unwound, false)
 				: pending->sample.chain;
 		request->has_chain = pending->needs_unwinding ||
-				     (!session->options->skips_callers &&
+				     (session_wants_callers(session, pending->sample.event) &&
 				      event_has(pending->sample.event, PERF_SAMPLE_CALLCHAIN));
 		request->is_unwound = pending->needs_unwinding || is_marked(pass, &pending->sample);
 		stacks_prepare(&session->stacks, &pending->sample, request);

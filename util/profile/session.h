@@ -15,6 +15,7 @@ struct session_options {
 	struct progress *progress;
 	size_t threads; /* 0: one for each CPU */
 	bool skips_callers;
+	bool skips_unwinding; /* raw stacks then count as no stacks */
 	bool keeps_unmapped_callers;
 };
 
@@ -63,6 +64,7 @@ DEFINE_AUTO(session, struct session, session_close)
 
 /* Reads the whole recording, once. `handler` may be NULL. */
 MUST_USE struct error *session_run(struct session *session, struct sample_handler *handler);
+bool session_wants_callers(const struct session *session, const struct event *event);
 uint64_t session_lost(const struct session *session, const struct event *event);
 
 static inline const struct binary *session_binary_at(const struct session *session,
