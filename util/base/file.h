@@ -8,6 +8,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/folder.h"
 
 static inline void fd_cleanup(int *fd)
 {
@@ -54,22 +55,12 @@ PRINTF(1, 2) char *read_text(const char *path_format, ...);
 /* The number at the start of a small file, or `absent`. */
 PRINTF(2, 3) int64_t read_number(int64_t absent, const char *path_format, ...);
 MUST_USE int write_all(int fd, const void *bytes, size_t size);
-MUST_USE int make_folders(const char *path, mode_t mode);
-/* The entries of a folder without . and .., sorted; none if it cannot be read. */
-void list_folder_at(int parent, const char *path, str_vec *names);
-void list_folder_starting(int parent, const char *path, const char *prefix, str_vec *names);
-/* The entries of a folder whose names are numbers, such as the processes in /proc. */
-void list_numbered(const char *path, int_vec *numbers);
 
 /* Waits until one of them is ready, or for that long. */
 void poll_for(struct pollfd *fds, size_t count, uint64_t patience_ns);
 void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns);
 /* How many descriptors this process may have open. */
 size_t file_limit(void);
-
-const char *path_base(const char *path);
-/* A new string with all but the last component. */
-char *path_folder(const char *path);
 
 struct mapped_file {
 	uint8_t *data;

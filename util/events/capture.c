@@ -1,11 +1,10 @@
 #include "events/capture.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <time.h>
 
 #include "base/file.h"
 
+#include "events/rings.h"
 #include "events/tracefs.h"
 #include "perfdata/record.h"
 
@@ -23,11 +22,7 @@ struct capture {
 	const struct target *target;
 	const struct access *access;
 	const struct recording *recording;
-	int_vec online;
-	/* A ring belongs to an idle event of tprof's own, so it outlasts the measured threads. */
-	VEC(struct counter *) ring_owners;
-	VEC(struct ring *) rings; /* by CPU */
-	size_t ring_size;
+	struct rings rings;
 	struct counters counters;
 	uint32_t tracker;
 	VEC(struct switch_state) switches; /* by event */
@@ -35,92 +30,28 @@ struct capture {
 	struct idmap source_by_thread;
 };
 
-static struct perf_event_attr idle_attr(void)
-{
-	return (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
-					 .size = sizeof(struct perf_event_attr),
-					 .config = PERF_COUNT_SW_DUMMY,
-					 .exclude_kernel = true,
-					 .exclude_hv = true,
-					 .use_clockid = true,
-					 .clockid = CLOCK_MONOTONIC };
-}
-
-static void close_rings(struct capture *capture)
-{
-	vec_each(ring, &capture->rings)
-		if (*ring)
-			ring_close(*ring);
-	vec_each(owner, &capture->ring_owners)
-		counter_close(*owner);
-	vec_free(&capture->rings);
-	vec_free(&capture->ring_owners);
-}
-
 void capture_destroy(struct capture *capture)
 {
 	counters_cleanup(&capture->counters);
-	close_rings(capture);
-	vec_free(&capture->online);
+	rings_cleanup(&capture->rings);
 	vec_free(&capture->switches);
 	idmap_cleanup(&capture->source_by_thread);
 	free(capture);
 }
 
-/* `map_failure` is for a ring that did not fit, where a smaller one may. */
-static struct error *open_rings(struct capture *capture, int *map_failure)
-{
-	struct perf_event_attr attr = idle_attr();
-	attr.watermark = true;
-	attr.wakeup_watermark = (uint32_t)(capture->ring_size / 4);
-	*map_failure = 0;
-	vec_each(cpu, &capture->online) {
-		struct counter *owner;
-		/* The first event on any thread makes the kernel wait 10 ms or more, which events
-		 * on CPUs avoid. */
-		const int tid = target_is_whole_cpus(capture->target) ? -1 : 0;
-		const int code = counter_open(&attr, tid, *cpu, NULL, &owner);
-		if (code)
-			return access_explain(capture->access,
-					      &(struct attempt){ "dummy", &attr, tid, true }, code);
-		vec_push(&capture->ring_owners, owner);
-		vec_cover(&capture->rings, *cpu);
-		if ((*map_failure = ring_open(owner, capture->ring_size, &capture->rings.at[*cpu])))
-			break;
-	}
-	return NULL;
-}
-
 struct error *capture_create(const struct target *target, const struct access *access,
 			     size_t wanted, struct capture **result)
 {
-	const size_t page = (size_t)getpagesize();
 	AUTO(capture) struct capture *capture = NEW(struct capture);
-	*capture = (struct capture){ .target = target, .access = access, .ring_size = page };
-	TRY(online_cpus(&capture->online));
-	while (capture->ring_size < wanted &&
-	       (2 * capture->ring_size + page) * capture->online.len <= access->lockable_bytes)
-		capture->ring_size *= 2;
-	/* The user's other recorders draw on the same allowance. */
-	for (int failure;; capture->ring_size /= 2) {
-		TRY(open_rings(capture, &failure));
-		if (!failure)
-			break;
-		close_rings(capture);
-		if (capture->ring_size == page)
-			return error_hint(
-				error_system(failure,
-					     "cannot lock memory for the kernel's buffers"),
-				"stop this user's other recorders, or raise `ulimit -l` or "
-				"kernel.perf_event_mlock_kb");
-	}
+	*capture = (struct capture){ .target = target, .access = access };
+	TRY(rings_open(&capture->rings, target, access, wanted));
 	*result = TAKE(capture);
 	return NULL;
 }
 
 size_t capture_ring_size(const struct capture *capture)
 {
-	return capture->ring_size;
+	return capture->rings.size;
 }
 
 void capture_prepare_attr(const struct target *target, struct perf_event_attr *attr)
@@ -160,8 +91,8 @@ static struct error *open_tracker(struct capture *capture, event_spec_vec *specs
 	attr->enable_on_exec = target_is_command(&whole);
 	TRY(opener_negotiate(vec_last(specs), &whole, capture->access, &(bool){ false }));
 	return opener_open(&(struct opening){ specs, capture->tracker, specs->len, &whole,
-					      &capture->online, capture->rings.at, capture->access,
-					      &capture->counters });
+					      &capture->rings.cpus, capture->rings.by_cpu.at,
+					      capture->access, &capture->counters });
 }
 
 static struct error *describe_events(const event_spec_vec *specs, struct recording *recording)
@@ -201,9 +132,10 @@ struct error *capture_open(struct capture *capture, event_spec_vec *specs, enum 
 {
 	const struct target *target = capture->target;
 	capture->recording = recording;
-	TRY(opener_open(&(struct opening){
-		specs, 0, specs->len, target, target->cpus.len ? &target->cpus : &capture->online,
-		capture->rings.at, capture->access, &capture->counters }));
+	TRY(opener_open(&(struct opening){ specs, 0, specs->len, target,
+					   target->cpus.len ? &target->cpus : &capture->rings.cpus,
+					   capture->rings.by_cpu.at, capture->access,
+					   &capture->counters }));
 	TRY(open_tracker(capture, specs, following));
 	TRY(describe_events(specs, recording));
 	vec_cover(&capture->switches, specs->len);
@@ -257,7 +189,7 @@ static bool was_switched_off(const struct capture *capture, const struct event *
 
 void capture_add_poll_fds(const struct capture *capture, pollfd_vec *fds)
 {
-	vec_each(ring, &capture->rings)
+	vec_each(ring, &capture->rings.by_cpu)
 		if (*ring)
 			vec_push(fds, { .fd = ring_fd(*ring), .events = POLLIN });
 }
@@ -275,7 +207,7 @@ static bool is_duplicate(struct capture *capture, const struct record *record,
 	/* The number may be used again, by a thread that inherits from someone else. */
 	for (size_t i = 0; record->type == PERF_RECORD_EXIT && i < capture->recording->events.len;
 	     i++)
-		vec_each(cpu, &capture->online)
+		vec_each(cpu, &capture->rings.cpus)
 			idmap_remove(&capture->source_by_thread, thread,
 				     pair_of((uint32_t)i, (uint32_t)*cpu));
 	if (record->type == PERF_RECORD_EXIT)
@@ -310,7 +242,7 @@ static void move_record(struct capture *capture, const uint8_t *bytes, const str
 bool capture_drain(struct capture *capture, byte_buf *out)
 {
 	bool mapped_code = false;
-	vec_each(ring, &capture->rings) {
+	vec_each(ring, &capture->rings.by_cpu) {
 		if (!*ring || !ring_begin(*ring))
 			continue;
 		for (const uint8_t *bytes; (bytes = ring_next(*ring));) {

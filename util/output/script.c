@@ -2,28 +2,13 @@
 
 #include "base/text.h"
 #include "output/json.h"
+#include "output/script_frames.h"
 #include "perfdata/event_names.h"
-#include "profile/labels.h"
 
 #define PLACE_FIELDS (SCRIPT_IP | SCRIPT_SYM | SCRIPT_SYMOFF | SCRIPT_DSO | SCRIPT_SRCLINE)
 
 /* A frame's line starts with a tab and 16 columns of address. */
 enum { AFTER_ADDRESS = 17 };
-
-/* What is printed for a location is built once, and then only copied. */
-struct frame_text {
-	const char *text; /* NULL until it is first needed */
-	uint32_t size;
-	uint32_t real_start; /* where the real function follows the inlined ones */
-	bool passes_filter;
-};
-
-/* The frames that are printed with one choice of fields. */
-struct frame_style {
-	unsigned fields;
-	bool has_inlines;
-	VEC(struct frame_text) frames;
-};
 
 struct event_style {
 	bool is_ready, is_shown;
@@ -39,133 +24,9 @@ struct scribe {
 	struct sink *out;
 	VEC(struct event_style) events;
 	VEC(struct frame_style) styles;
-	struct idmap name_by_symbol;
-	struct pool names;
-	struct arena texts;
+	struct frame_speller speller;
 	byte_buf scratch;
-	source_frame_vec sources;
 };
-
-static const char *name_of(struct scribe *scribe, const struct binary *binary,
-			   const struct resolution *found)
-{
-	uint32_t *id = idmap_entry(&scribe->name_by_symbol, label_key(binary, found), binary->id);
-	if (*id == NO_ID) {
-		scribe->scratch.len = 0;
-		label_function(binary, found, &scribe->scratch);
-		*id = pool_add_str(&scribe->names, buf_cstr(&scribe->scratch));
-	}
-	return pool_str(&scribe->names, *id);
-}
-
-/* One frame, ready to be spelled either way. */
-struct frame_facts {
-	uint64_t address, offset;
-	const char *name, *dso;
-	bool has_symbol;
-	const struct source_frame *source;
-};
-
-static void add_json_frame(const struct frame_facts *frame, unsigned fields, byte_buf *out)
-{
-	struct json json = { .out = out };
-	json_open(&json, NULL, '{');
-	if (fields & SCRIPT_IP)
-		json_address(&json, "address", frame->address);
-	if (fields & SCRIPT_SYM)
-		json_string(&json, "symbol", frame->name);
-	if (fields & SCRIPT_SYMOFF && frame->has_symbol)
-		json_unsigned(&json, "offset", frame->offset);
-	if (fields & SCRIPT_DSO)
-		json_string(&json, "dso", frame->dso);
-	if (frame->source->name)
-		json_bool(&json, "inlined", true);
-	if (fields & SCRIPT_SRCLINE && frame->source->file) {
-		json_string(&json, "file", frame->source->file);
-		json_unsigned(&json, "line", frame->source->line);
-	}
-	json_close(&json, '}');
-	if (frame->source->name)
-		buf_char(out, ',');
-}
-
-static void add_text_frame(const struct frame_facts *frame, unsigned fields, byte_buf *out)
-{
-	buf_char(out, '\t');
-	buf_hex(out, frame->address, 16);
-	if (fields & SCRIPT_SYM) {
-		buf_char(out, ' ');
-		buf_text(out, frame->has_symbol ? frame->name : "[unknown]");
-	}
-	if (fields & SCRIPT_SYM && fields & SCRIPT_SYMOFF && frame->has_symbol) {
-		buf_str(out, "+0x");
-		buf_hex(out, frame->offset, 0);
-	}
-	if (fields & SCRIPT_DSO || frame->source->name) {
-		buf_str(out, " (");
-		buf_text(out, frame->source->name ? "inlined" : frame->dso);
-		buf_char(out, ')');
-	}
-	if (fields & SCRIPT_SRCLINE && frame->source->file) {
-		buf_str(out, "\n  ");
-		buf_text(out, path_base(frame->source->file));
-		buf_printf(out, ":%u", frame->source->line);
-	}
-	buf_char(out, '\n');
-}
-
-static void describe_frame(struct scribe *scribe, const struct frame_style *style, uint32_t id,
-			   struct frame_text *frame)
-{
-	const unsigned fields = style->fields;
-	struct session *session = scribe->session;
-	const struct filter *filter = session->options->filter;
-	const struct location *location = &session->stacks.locations.at[id];
-	const struct binary *binary = session_binary_at(session, id);
-	struct resolution found = { 0 };
-	if (fields & SCRIPT_SYM || (filter && filter->symbols.len))
-		resolver_find(session->resolver, binary, location->place, &found);
-	const uint64_t address =
-		binary->kind == BINARY_ANONYMOUS
-			? location->place << (64 - JIT_EPOCH_SHIFT) >> (64 - JIT_EPOCH_SHIFT)
-			: location->place;
-	struct frame_facts facts = { address + location->is_return,
-				     found.offset + location->is_return,
-				     NULL,
-				     binary->kind == BINARY_FILE || binary->kind == BINARY_MODULE
-					     ? binary->path
-					     : binary->name,
-				     false,
-				     NULL };
-	AUTO(vec) byte_buf text = { 0 };
-	size_t real_start = 0;
-	scribe->sources.len = 0;
-	resolver_trace(session->resolver, binary, location->place, style->has_inlines,
-		       fields & SCRIPT_SRCLINE, &scribe->sources);
-	vec_each(source, &scribe->sources) {
-		facts.name = name_of(scribe, binary,
-				     source->name ? &(struct resolution){ .symbol = source->name }
-						  : &found);
-		facts.has_symbol = source->name || found.symbol;
-		facts.source = source;
-		real_start = text.len;
-		(scribe->options->is_json ? add_json_frame : add_text_frame)(&facts, fields, &text);
-	}
-	*frame = (struct frame_text){ arena_copy(&scribe->texts, text.at, text.len),
-				      (uint32_t)text.len, (uint32_t)real_start,
-				      !filter || filter_accepts_function(filter, binary->name,
-									 facts.name) };
-}
-
-static inline const struct frame_text *frame_of(struct scribe *scribe, struct frame_style *style,
-						uint32_t location)
-{
-	vec_cover(&style->frames, location);
-	struct frame_text *frame = &style->frames.at[location];
-	if (!frame->text)
-		describe_frame(scribe, style, location, frame);
-	return frame;
-}
 
 static void prepare_event(struct scribe *scribe, const struct event *event,
 			  struct event_style *style)
@@ -191,8 +52,8 @@ static void prepare_event(struct scribe *scribe, const struct event *event,
 	buf_fill(label, ' ', width - strlen(event->name));
 	buf_text(label, event->name);
 	buf_str(label, ": ");
-	style->label =
-		(struct interned){ arena_copy(&scribe->texts, label->at, label->len), label->len };
+	style->label = (struct interned){ arena_copy(&scribe->speller.texts, label->at, label->len),
+					  label->len };
 }
 
 static size_t callers_shown(const struct scribe *scribe, const struct chain *chain)
@@ -267,7 +128,7 @@ static void add_text_sample(struct scribe *scribe, const struct event_style *sty
 	byte_buf *out = &scribe->out->buf;
 	add_text_heading(scribe, style, placed, has_stack);
 	const struct frame_text *frame =
-		shows_place ? frame_of(scribe, frames, placed->leaf) : NULL;
+		shows_place ? frame_of(&scribe->speller, frames, placed->leaf) : NULL;
 	if (frame && !has_stack) {
 		/* On one line, perf shows the address as the program saw it. */
 		buf_char(out, ' ');
@@ -281,7 +142,7 @@ static void add_text_sample(struct scribe *scribe, const struct event_style *sty
 		return;
 	buf_add(out, frame->text, frame->size);
 	for (size_t i = 0, count = callers_shown(scribe, &chain); i < count; i++) {
-		frame = frame_of(scribe, frames, chain.locations[i]);
+		frame = frame_of(&scribe->speller, frames, chain.locations[i]);
 		buf_add(out, frame->text, frame->size);
 	}
 	buf_char(out, '\n');
@@ -318,8 +179,8 @@ static void add_json_stack(struct scribe *scribe, struct json *json, struct fram
 	const struct chain chain = stacks_chain(&scribe->session->stacks, placed->callers);
 	json_open(json, "stack", '[');
 	for (size_t i = 0, count = 1 + callers_shown(scribe, &chain); i < count; i++) {
-		const struct frame_text *frame =
-			frame_of(scribe, frames, i ? chain.locations[i - 1] : placed->leaf);
+		const struct frame_text *frame = frame_of(
+			&scribe->speller, frames, i ? chain.locations[i - 1] : placed->leaf);
 		json_key(json, NULL);
 		buf_add(json->out, frame->text, frame->size);
 	}
@@ -368,7 +229,7 @@ static void add_sample(struct scribe *scribe, const struct placed_sample *placed
 		prepare_event(scribe, event, style);
 	if (!style->is_shown ||
 	    (filter && filter_has_functions(filter) &&
-	     !frame_of(scribe, &scribe->styles.at[style->frame_style], placed->leaf)
+	     !frame_of(&scribe->speller, &scribe->styles.at[style->frame_style], placed->leaf)
 		      ->passes_filter))
 		return;
 	(scribe->options->is_json ? add_json_sample : add_text_sample)(scribe, style, placed);
@@ -395,7 +256,8 @@ struct error *write_script(struct session *session, const struct script_options 
 	struct scribe scribe = { .handler = { on_samples, on_pause },
 				 .session = session,
 				 .options = options,
-				 .out = out };
+				 .out = out,
+				 .speller = { session, options->is_json } };
 	struct error *error = session_run(session, &scribe.handler);
 	bool has_event = !options->event;
 	vec_each(event, &session->recording->events)
@@ -407,11 +269,8 @@ struct error *write_script(struct session *session, const struct script_options 
 		vec_free(&style->frames);
 	vec_free(&scribe.styles);
 	vec_free(&scribe.events);
-	idmap_cleanup(&scribe.name_by_symbol);
-	pool_cleanup(&scribe.names);
-	arena_cleanup(&scribe.texts);
+	frame_speller_cleanup(&scribe.speller);
 	vec_free(&scribe.scratch);
-	vec_free(&scribe.sources);
 	finder_add_notes(resolver_finder(session->resolver), &session->notes);
 	return error;
 }

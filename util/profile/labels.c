@@ -29,3 +29,21 @@ uint64_t label_key(const struct binary *binary, const struct resolution *found)
 		return (uintptr_t)found->symbol;
 	return is_shapeless(binary) ? 0 : ~found->start;
 }
+
+uint32_t labels_intern(struct labels *labels, struct pool *strings, const struct binary *binary,
+		       const struct resolution *found)
+{
+	uint32_t *id = idmap_entry(&labels->by_symbol, label_key(binary, found), binary->id);
+	if (*id == NO_ID) {
+		labels->text.len = 0;
+		label_function(binary, found, &labels->text);
+		*id = pool_add_str(strings, buf_cstr(&labels->text));
+	}
+	return *id;
+}
+
+void labels_cleanup(struct labels *labels)
+{
+	idmap_cleanup(&labels->by_symbol);
+	vec_free(&labels->text);
+}

@@ -1,7 +1,6 @@
 #include "profile/naming.h"
 
 #include "base/file.h"
-#include "profile/labels.h"
 #include "unwind/unwinder.h"
 
 struct unresolved {
@@ -84,7 +83,7 @@ void naming_cleanup(struct naming *naming)
 	idmap_cleanup(&naming->job_by_binary);
 	vec_free(&naming->locations);
 	vec_free(&naming->lists_by_chain);
-	idmap_cleanup(&naming->name_by_symbol);
+	labels_cleanup(&naming->labels);
 	vec_free(&naming->scratch);
 	vec_free(&naming->label);
 }
@@ -165,18 +164,6 @@ static void resolve_binary(struct loop *loop, size_t index, size_t worker)
 	resolve_job(work->naming, work->jobs.at[index]);
 }
 
-static uint32_t name_of(struct naming *naming, const struct binary *binary,
-			const struct resolution *found)
-{
-	uint32_t *name = idmap_entry(&naming->name_by_symbol, label_key(binary, found), binary->id);
-	if (*name == NO_ID) {
-		naming->label.len = 0;
-		label_function(binary, found, &naming->label);
-		*name = pool_add_str(&naming->profile->strings, buf_cstr(&naming->label));
-	}
-	return *name;
-}
-
 static uint32_t line_of(struct naming *naming, const struct source_frame *frame)
 {
 	if (!(naming->details & DETAIL_LINES))
@@ -199,9 +186,9 @@ static void list_functions(struct naming *naming, uint32_t location)
 	naming->scratch.len = 0;
 	do {
 		const uint32_t name =
-			name_of(naming, binary,
-				frame->name ? &(struct resolution){ .symbol = frame->name }
-					    : &named->found);
+			labels_intern(&naming->labels, &profile->strings, binary,
+				      frame->name ? &(struct resolution){ .symbol = frame->name }
+						  : &named->found);
 		vec_push(&naming->scratch,
 			 profile_add_function(
 				 profile, (struct function){ name, dso, line_of(naming, frame) }));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/errands.h"
+#include "profile/labels.h"
 #include "profile/profile.h"
 
 struct named_location {
@@ -29,7 +30,7 @@ struct naming {
 	struct errands *helper;
 	struct errand errand;
 	u32_vec lists_by_chain; /* two for each chain, whole and cut, each one more than its id */
-	struct idmap name_by_symbol;
+	struct labels labels;
 	u32_vec scratch;
 	byte_buf label;
 };
