@@ -63,6 +63,7 @@ def threads() -> None:
 def libraries() -> None:
     made("libraries", f"gcc -O2 -g -shared -fPIC -o plugin.so {SOURCES}/../workloads/plugin.c && python3 {SOURCES}/../cli/copy_library.py plugin.so 2000")
     crowd("libraries", 2000, 2100)
+    race("listing a cache of 2,000 binaries", "tprof buildid list", "perf buildid-cache -l", 2)
 
 
 def from_many_cpus(count: int) -> str:

@@ -1,5 +1,6 @@
 #include "buildid/entries.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -34,47 +35,79 @@ bool cache_parse_entry_name(const char *name, struct cache_key *key, char **path
 	return true;
 }
 
-static void walk(const char *root, const char *name, unsigned depth, cache_entry_vec *entries)
+/* Takes over `entry`. `name` is its place under the root. */
+static void add_entry(const char *root, const char *name, struct cache_entry *entry,
+		      cache_entry_vec *entries)
+{
+	struct cache_key key;
+	if (!cache_parse_entry_name(name, &key, &entry->path)) {
+		entry_cleanup(entry);
+		return;
+	}
+	entry->folder = must_asprintf("%s/%s", root, name);
+	entry->id = key.id;
+	entry->stamp = key.stamp;
+	vec_push(entries, *entry);
+}
+
+/* Takes over `fd`. A cache can have many thousands of folders, so each costs as few calls as may
+ * be. */
+static void walk(const char *root, const char *name, int fd, unsigned depth,
+		 cache_entry_vec *entries)
 {
 	enum { DEEPEST = 256 };
-	AUTO(heap) char *folder = must_asprintf("%s/%s", root, name);
-	AUTO(str_vec) str_vec names = { 0 };
+	AUTO(fd) int folder = fd;
 	struct cache_entry entry = { 0 };
-	struct cache_key key;
 	struct stat status;
-	if (depth > DEEPEST || lstat(folder, &status) != 0)
-		return;
-	entry.used_ns = timespec_ns(status.st_mtim);
-	/* Old versions of perf kept the binary where the entry's folder now is. */
-	const bool is_old_entry = S_ISREG(status.st_mode);
-	entry.size = is_old_entry ? (uint64_t)status.st_size : 0;
-	if (S_ISDIR(status.st_mode))
-		list_folder_at(AT_FDCWD, folder, &names);
-	vec_each(inner, &names) {
-		AUTO(heap) char *path = must_asprintf("%s/%s", folder, *inner);
-		AUTO(heap)
-		char *inner_name = must_asprintf("%s%s%s", name, *name ? "/" : "", *inner);
-		if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-		    (cache_is_entry_file(*inner) || after_prefix(*inner, DRAFT_PREFIX))) {
-			entry.size += (uint64_t)status.st_size;
-			vec_push(&entry.files, must_strdup(*inner));
-		} else if (depth || (!streq(*inner, ".build-id") && !streq(*inner, CACHE_MISSES))) {
-			walk(root, inner_name, depth + 1, entries);
+	char listing[2 * KIB] __attribute__((aligned(8)));
+	for (ssize_t size;
+	     depth <= DEEPEST && (size = getdents64(folder, listing, sizeof(listing))) > 0;) {
+		for (const struct dirent64 *item = (void *)listing;
+		     (const char *)item < listing + size;
+		     item = (const void *)((const char *)item + item->d_reclen)) {
+			const char *inner = item->d_name;
+			if (streq(inner, ".") || streq(inner, "..") ||
+			    (!depth && (streq(inner, ".build-id") || streq(inner, CACHE_MISSES))))
+				continue;
+			AUTO(heap)
+			char *path = must_asprintf("%s%s%s", name, depth ? "/" : "", inner);
+			if (item->d_type == DT_DIR ||
+			    fstatat(folder, inner, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+			    !S_ISREG(status.st_mode)) {
+				walk(root, path,
+				     openat(folder, inner,
+					    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
+				     depth + 1, entries);
+			} else if (cache_is_entry_file(inner) ||
+				   after_prefix(inner, DRAFT_PREFIX)) {
+				entry.size += (uint64_t)status.st_size;
+				vec_push(&entry.files, must_strdup(inner));
+			} else {
+				/* Old versions of perf kept the binary where the entry's folder now
+				 * is. */
+				add_entry(root, path,
+					  &(struct cache_entry){
+						  .size = (uint64_t)status.st_size,
+						  .used_ns = timespec_ns(status.st_mtim) },
+					  entries);
+			}
 		}
 	}
-	if ((entry.files.len || is_old_entry) && cache_parse_entry_name(name, &key, &entry.path)) {
-		entry.folder = TAKE(folder);
-		entry.id = key.id;
-		entry.stamp = key.stamp;
-		vec_push(entries, entry);
-	} else {
-		entry_cleanup(&entry);
-	}
+	if (!entry.files.len)
+		return;
+	entry.used_ns = fstat(folder, &status) == 0 ? timespec_ns(status.st_mtim) : 0;
+	add_entry(root, name, &entry, entries);
+}
+
+DEFINE_ORDER(by_folder, struct cache_entry)
+{
+	return strverscmp(a->folder, b->folder);
 }
 
 void cache_list(const char *root, cache_entry_vec *entries)
 {
-	walk(root, "", 0, entries);
+	walk(root, "", open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC), 0, entries);
+	vec_sort(entries, by_folder);
 }
 
 static struct error *verify_elf(const struct cache_entry *entry, const char *path)
@@ -193,9 +226,23 @@ void cache_sweep(const char *root)
 	}
 }
 
+/* Adding up a large cache takes longer than a short recording does, and a warning can wait. */
+static bool is_time_to_measure(const char *root)
+{
+	AUTO(heap) char *marker = must_asprintf("%s/.measured", root);
+	struct stat status;
+	if (stat(marker, &status) == 0 &&
+	    realtime_ns() - timespec_ns(status.st_mtim) < LITTER_AGE_NS)
+		return false;
+	AUTO(fd) int fd = open(marker, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	return true;
+}
+
 void cache_mind_size(const char *root, uint64_t cap, uint64_t spared_since_ns, note_vec *notes)
 {
 	AUTO(cache_entries) cache_entry_vec entries = { 0 };
+	if (!cap && !is_time_to_measure(root))
+		return;
 	cache_list(root, &entries);
 	if (!cap && total_size(&entries) > LARGE_CACHE) {
 		note_add(notes, "large-cache", "the cache in %s has grown to %s", root,
