@@ -67,6 +67,7 @@ was_restored() {
 	terminal resize-window -x 30 -y 6
 	wait_until is_showing 'leaf  \(漢$'
 	terminal capture-pane -p | tail -1 | grep -q 'callees'
+	need_plain_signals
 	press ended C-c
 	was_restored
 }

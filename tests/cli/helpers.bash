@@ -90,6 +90,10 @@ need_plain_build() {
 	! grep -qE '__[at]san_init' "$SHARED/bin/tprof" || skip "the sanitizers need more than this test allows"
 }
 
+need_plain_signals() {
+	! grep -q __tsan_init "$SHARED/bin/tprof" || skip "ThreadSanitizer changes how signals are handled"
+}
+
 need_node_packages() {
 	need node
 	[ -d "$TESTS/web/node_modules" ] || skip "the npm packages are not installed; run make deps"

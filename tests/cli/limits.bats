@@ -15,7 +15,7 @@ hold_threads() {
 	need_sampling
 	hold_threads 150 4000
 	as_user prlimit --nofile=64 tprof stat -x, -e task-clock,page-faults -o counts -p "$PID" \
-		tprof record -q -o inner.data -p "$PID" sh -c ': >go; exec sleep 30'
+		tprof record -q --call-graph none -o inner.data -p "$PID" sh -c ': >go; exec sleep 30'
 	between "$(awk -F, '/task-clock/ { print $1 }' counts)" 500 1200
 	between "$(query '.events[0].rows | length' -i inner.data -s tid)" 140 151
 }

@@ -22,6 +22,7 @@ has_samples() {
 	equals "$(echo hello | tprof record gzip -c 2>/dev/null | gzip -d)" hello
 	run -7 tprof record sh -c 'exit 7'
 	run -139 tprof record sh -c 'kill -SEGV $$'
+	need_plain_signals
 	equals "$(tprof record -q grep -E '^Sig(Blk|Ign)' /proc/self/status)" "$(grep -E '^Sig(Blk|Ign)' /proc/self/status)"
 	equals "$(tprof record -q sh -c 'ls /proc/$$/fd; ulimit -n; nice')" "$(sh -c 'ls /proc/$$/fd; ulimit -n; nice')"
 }

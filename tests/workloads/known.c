@@ -25,11 +25,16 @@ enum { ROUND = 200000 };
 static long budget_ms = 300;
 static const char *argument = "";
 
-static int has_time(void)
+static long used_ms(void)
 {
 	struct timespec used;
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * 1000 + used.tv_nsec / 1000000 < budget_ms;
+	return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+static int has_time(void)
+{
+	return used_ms() < budget_ms;
 }
 
 FRAME static void leaf(long rounds)
@@ -193,6 +198,7 @@ int main(int argc, char **argv)
 		      { "plugin", plugin },	{ "spawn", spawn },	{ "deep", deep },
 		      { "syscalls", syscalls }, { "churn", churn } };
 	budget_ms = argc > 2 ? strtol(argv[2], NULL, 10) : budget_ms;
+	budget_ms += used_ms(); /* by whoever forked it */
 	argument = argc > 3 ? argv[3] : argument;
 	for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(*modes); i++) {
 		if (strcmp(argv[1], modes[i].name) == 0) {
