@@ -22,19 +22,19 @@ const struct option global_options[] = {
 	OPT_END,
 };
 
+/* A closed pipe or a size limit is then an error to report. Unlike ignoring them, this ends at
+ * exec. */
 static void do_nothing(int number)
 {
 	(void)number;
 }
 
-/* A closed pipe or a size limit is then an error to report. Unlike ignoring them, this ends at
- * exec. */
-static void survive(int number)
+static void handle(int number, void (*handler)(int number))
 {
 	struct sigaction before;
 	if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
 		sigaction(number,
-			  &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+			  &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART },
 			  NULL);
 }
 
@@ -44,6 +44,7 @@ static void explain_abort(int number)
 	if (errno == ENOMEM)
 		out_of_memory();
 	signal(number, SIG_DFL);
+	raise(number);
 }
 
 /* Otherwise a recording could be opened as descriptor 2, and get the messages. */
@@ -131,10 +132,9 @@ int main(int argc, char **argv)
 	if (argc < 1)
 		return STATUS_USAGE;
 	occupy_standard_streams();
-	survive(SIGPIPE);
-	survive(SIGXFSZ);
-	if (signal(SIGABRT, explain_abort) == SIG_IGN)
-		signal(SIGABRT, SIG_IGN);
+	handle(SIGPIPE, do_nothing);
+	handle(SIGXFSZ, do_nothing);
+	handle(SIGABRT, explain_abort);
 	setlocale(LC_CTYPE, "");
 	vec_append(&words, argv + 1, (size_t)argc);
 

@@ -24,6 +24,13 @@ static uint64_t text_in_module(const struct elf_file *file)
 	return cursor_u64(&in);
 }
 
+static bool starts_table(struct cursor in)
+{
+	const uint32_t magic = cursor_u32(&in);
+	return (magic == MAGIC_1_18 || magic == MAGIC_1_20) && !cursor_u16(&in) && cursor_u8(&in) &&
+	       cursor_u8(&in) == sizeof(uint64_t);
+}
+
 static struct cursor find_table(const struct elf_file *file)
 {
 	/* Before Go 1.26, an outside linker merges the table of a PIE with other data. */
@@ -33,8 +40,7 @@ static struct cursor find_table(const struct elf_file *file)
 	for (size_t i = 0; is_go && i < ARRAY_SIZE(homes); i++) {
 		struct cursor in = elf_section_bytes(file, elf_section(file, homes[i], NULL));
 		for (; cursor_left(&in) >= 8; cursor_take(&in, 8))
-			if ((u32_at(in, 0) == MAGIC_1_18 || u32_at(in, 0) == MAGIC_1_20) &&
-			    !in.at[4] && !in.at[5] && in.at[6] && in.at[7] == sizeof(uint64_t))
+			if (starts_table(in))
 				return in;
 	}
 	return cursor_over(NULL, 0, false);

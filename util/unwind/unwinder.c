@@ -413,8 +413,9 @@ static enum stack_end add_user_frames(struct walk *walk, const struct sample *sa
 		(struct stack_copy){ sample->stack.at, walk->frame.registers[walk->arch->sp],
 				     cursor_left(&sample->stack), walk->arch->word_size, false };
 	const bool is_mapped = locate(walk, pc, true, &walk->at);
-	if (!in_user_code && (is_mapped ? !walk->stack.size && (may_be_in_exec || is_in_exec(walk))
-					: may_be_in_exec))
+	if (may_be_in_exec && !in_user_code && (!is_mapped || !walk->stack.size))
+		return STACK_WHOLE;
+	if (!in_user_code && !walk->stack.size && walk->at.mapping && is_in_exec(walk))
 		return STACK_WHOLE;
 	vec_append(chain, ((uint64_t[]){ PERF_CONTEXT_USER, pc }), 2);
 	if (!is_mapped)
