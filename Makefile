@@ -18,6 +18,8 @@ SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTPROF_VERSION='
 	-iquote . -iquote util -isystem /usr/include/iniparser $(LIBRARY_INCLUDES)
 LIBRARY_INCLUDES := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) 2>/dev/null))
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -liniparser -liberty -lm -pthread
+# Loading these would be a tenth of the shortest commands. Set it empty to use the shared ones.
+BUILT_IN_LIBRARIES ?= $(if $(SANITIZE),,-ltracefs -ltraceevent -liniparser -ldeflate)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -Wl,--as-needed
 
@@ -51,7 +53,7 @@ include tests/tests.mk
 
 $(PROGRAM): $(COMMAND_OBJECTS) $(BUILD)/libtprof.a
 	@echo "  LINK $@"
-	@$(LINK) -o $@ $^ $(LDLIBS)
+	@$(LINK) -o $@ $^ -Wl,-Bstatic $(BUILT_IN_LIBRARIES) -Wl,-Bdynamic $(LDLIBS)
 
 $(BUILD)/libtprof.a: $(LIBRARY_OBJECTS) $(LIBPERF_OBJECT)
 	@rm -f $@

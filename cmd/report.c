@@ -123,7 +123,8 @@ static struct error *choose_view(const struct invocation *call,
 					 .percent_limit = settings->percent_limit },
 			       .event_was_named = settings->analysis.event != NULL,
 			       .shows_samples = settings->shows_samples,
-			       .shows_period = settings->shows_period };
+			       .shows_period = settings->shows_period,
+			       .threads = call->threads };
 	TRY(config_get(call->config, "report.sort_order", &configured_sort));
 	struct error *error =
 		sort_order_parse(settings->sort ? settings->sort : "", &view->rows.order);

@@ -18,7 +18,7 @@ def compare(first: str, second: str, prefix: str = "") -> dict:
 
 
 def stat_start() -> None:
-    race("stat true", "tprof stat true", "perf stat true", 3)
+    race("stat true", "tprof stat true", "perf stat true", 3, runs=200)
 
 
 def diff() -> None:

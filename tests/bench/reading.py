@@ -13,10 +13,10 @@ def flat() -> None:
 
 def call_tree() -> None:
     command = f"tprof report -i {inputs.large()} --children -g"
-    own, peer = cost(command), cost(f"perf report -i {inputs.large()} --stdio")
+    own, peer = sorted((cost(command) for _ in range(5)), key=lambda each: each.megabytes)[2], cost(f"perf report -i {inputs.large()} --stdio")
     show_ratio("call tree, 340,000 samples", seconds(command)[0], "perf", peer.seconds, 50)
     ratio = peer.megabytes / own.megabytes
-    show("call tree's memory", f"{own.megabytes:.0f} MB, perf {peer.megabytes:.0f} MB, {ratio:.0f}x", "15x", ratio >= 15)
+    show("call tree's memory", f"{own.megabytes:.0f} MB, perf {peer.megabytes:.0f} MB, {ratio:.1f}x", "15x", ratio >= 15)
 
 
 def raw_stacks() -> None:

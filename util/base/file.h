@@ -75,7 +75,7 @@ void mapped_file_cleanup(struct mapped_file *file);
 /* Buffered output. Append to `buf`, and call sink_step() between rows. */
 struct sink {
 	byte_buf buf;
-	int fd;
+	int fd;	     /* -1 keeps it all in `buf` */
 	int failure; /* the first errno; later output is dropped */
 };
 
@@ -83,6 +83,6 @@ void sink_flush(struct sink *sink);
 
 static inline void sink_step(struct sink *sink)
 {
-	if (sink->buf.len >= 64 * KIB)
+	if (sink->buf.len >= 64 * KIB && sink->fd >= 0)
 		sink_flush(sink);
 }

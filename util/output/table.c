@@ -93,21 +93,55 @@ static const char *copy_line(const char *line, struct sink *out)
 	return *end ? end + 1 : end;
 }
 
-static void write_rows(const struct view *view, const struct rows *rows, struct sink *out)
+enum { GRAPHS_AT_ONCE = 32 };
+
+/* The call graphs of a run of rows, drawn side by side. */
+struct graphs {
+	struct loop loop;
+	const struct view *view;
+	const struct rows *rows;
+	const struct row *first;
+	struct sink texts[GRAPHS_AT_ONCE];
+};
+
+static bool has_graph(const struct view *view, const struct rows *rows, const struct row *row)
+{
+	return view->graph.type == GRAPH_FRACTAL ||
+	       (view->graph.type != GRAPH_NONE &&
+		percent_of(row_weight(rows, row), rows->whole) >= view->graph.threshold);
+}
+
+static void draw_graph(struct loop *loop, size_t index, size_t worker)
 {
 	enum { GRAPH_INDENT = 9 };
+	struct graphs *job = container_of(loop, struct graphs, loop);
+	struct sink text = { .fd = -1 };
+	AUTO(tree) struct tree tree;
+	(void)worker;
+	tree_of_row(&tree, job->rows, &job->first[index], direction_of(job->view));
+	write_call_graph(&tree, &job->view->graph, job->rows->whole, GRAPH_INDENT, &text);
+	job->texts[index] = text;
+}
+
+static void write_rows(const struct view *view, const struct rows *rows, struct sink *out)
+{
 	AUTO(vec) byte_buf lines = { 0 };
+	AUTO(team) struct team *team = team_create(rows->samples < 10000 ? 1 : view->threads);
+	struct graphs job = { { draw_graph }, view, rows };
 	lay_out(view, rows, &lines);
 	const char *line = copy_line(buf_cstr(&lines), out);
-	vec_each(row, &rows->all) {
-		line = copy_line(line, out);
-		if (view->graph.type == GRAPH_NONE ||
-		    (view->graph.type != GRAPH_FRACTAL &&
-		     percent_of(row_weight(rows, row), rows->whole) < view->graph.threshold))
-			continue;
-		AUTO(tree) struct tree tree;
-		tree_of_row(&tree, rows, row, direction_of(view));
-		write_call_graph(&tree, &view->graph, rows->whole, GRAPH_INDENT, out);
+	for (size_t done = 0; done < rows->all.len; done += GRAPHS_AT_ONCE) {
+		const size_t count = MIN(rows->all.len - done, GRAPHS_AT_ONCE);
+		size_t with_graphs = 0;
+		job.first = &rows->all.at[done];
+		while (with_graphs < count && has_graph(view, rows, &job.first[with_graphs]))
+			with_graphs++;
+		team_run(team, &job.loop, with_graphs);
+		for (size_t i = 0; i < count; i++) {
+			line = copy_line(line, out);
+			buf_add(&out->buf, job.texts[i].buf.at, job.texts[i].buf.len);
+			vec_free(&job.texts[i].buf);
+		}
 	}
 }
 

@@ -22,6 +22,7 @@ struct view {
 	struct rows_options rows;
 	struct graph_options graph;
 	bool shows_samples, shows_period;
+	size_t threads; /* 0: one for each CPU */
 };
 
 /* Adds the words of perf's -g, such as "graph,0.5,caller". */

@@ -30,7 +30,7 @@ const struct event *record_event(const struct recording *recording, const struct
 	return event || (is_sample && id) ? event : first;
 }
 
-uint64_t record_time(const struct recording *recording, const struct record *record)
+uint64_t record_time_in_any_layout(const struct recording *recording, const struct record *record)
 {
 	if (!recording->events.len)
 		return NO_TIME;

@@ -89,7 +89,17 @@ static inline uint8_t misc_cpu_mode(uint16_t misc)
 
 /* The event that made the record. NULL for a sample whose id belongs to none. */
 const struct event *record_event(const struct recording *recording, const struct record *record);
-uint64_t record_time(const struct recording *recording, const struct record *record);
+uint64_t record_time_in_any_layout(const struct recording *recording, const struct record *record);
+
+static inline uint64_t record_time(const struct recording *recording, const struct record *record)
+{
+	uint64_t time;
+	if (record->type != PERF_RECORD_SAMPLE || !recording->time_at ||
+	    cursor_left(&record->body) < recording->time_at)
+		return record_time_in_any_layout(recording, record);
+	memcpy(&time, record->body.at - RECORD_HEADER_SIZE + recording->time_at, sizeof(time));
+	return time;
+}
 /* From the fields that follow a record which is not a sample. */
 struct origin record_origin(const struct recording *recording, const struct record *record);
 ERROR_RESULT struct error *record_malformed(const struct record *record, const char *cause);

@@ -72,6 +72,10 @@ struct event *recording_add_event(struct recording *recording, const struct perf
 	const struct field_places *first = &recording->events.at[0]->places;
 	recording->mixed_layouts |= first->sample_time != event->places.sample_time ||
 				    first->trailer_time != event->places.trailer_time;
+	recording->time_at = (uint8_t)(recording->mixed_layouts || recording->swap ||
+						       first->sample_time == NO_FIELD
+					       ? 0
+					       : RECORD_HEADER_SIZE + 8 * first->sample_time);
 	return event;
 }
 

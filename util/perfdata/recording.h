@@ -39,7 +39,8 @@ struct recording {
 	uint64_t first_id;
 	VEC(struct event *) event_by_near_id;
 	bool mixed_layouts; /* the time is not in the same place for every event */
-	bool swap;	    /* it has the other byte order */
+	uint8_t time_at; /* its offset in every sample, or 0 if it takes more than that to find */
+	bool swap;	 /* it has the other byte order */
 
 	/* Each of these is NULL, empty or 0 when the recording does not say. */
 	char *hostname, *os_release, *version, *arch, *cpu_desc;
