@@ -36,12 +36,6 @@ static void read_layout(struct elf_file *file)
 	}
 }
 
-void elf_file_let_go(struct elf_file *file)
-{
-	if (elf_cntl(file->elf, ELF_C_FDREAD) == 0)
-		fd_cleanup(&file->fd);
-}
-
 struct error *elf_file_open(int fd, const char *path, enum elf_access access,
 			    struct elf_file **result)
 {
@@ -69,6 +63,21 @@ struct error *elf_file_open(int fd, const char *path, enum elf_access access,
 	file->has_symtab = elf_section(file, ".symtab", NULL) != NULL;
 	*result = TAKE(file);
 	return NULL;
+}
+
+struct elf_file *elf_file_move_to_memory(struct elf_file *file)
+{
+	AUTO(mapped_file) struct mapped_file contents;
+	struct elf_file *copy = NULL;
+	if (error_discard(mapped_file_open(file->fd, &contents)) ||
+	    error_discard(elf_file_open(open_memory_file(contents.data, contents.size), file->path,
+					ELF_MAPPED, &copy)) ||
+	    !copy)
+		return file;
+	copy->is_fitted = file->is_fitted;
+	copy->fit = file->fit;
+	elf_file_close(file);
+	return copy;
 }
 
 struct error *elf_file_open_path(const char *path, struct elf_file **result)

@@ -21,7 +21,7 @@ struct elf_segment {
 
 struct elf_file {
 	Elf *elf;
-	int fd;			    /* -1 once it is all in memory */
+	int fd;			    /* -1 once it is mapped */
 	struct mapped_file mapping; /* libelf's, with ELF_MAPPED */
 	char *path;
 	uint16_t machine;
@@ -43,8 +43,8 @@ MUST_USE struct error *elf_file_open(int fd, const char *path, enum elf_access a
 				     struct elf_file **result);
 /* An error names the file. */
 MUST_USE struct error *elf_file_open_path(const char *path, struct elf_file **result);
-/* For one that is not mapped: reads all of it, and closes its descriptor. */
-void elf_file_let_go(struct elf_file *file);
+/* Takes over one that is not mapped, and returns a copy that needs no descriptor, or else it. */
+struct elf_file *elf_file_move_to_memory(struct elf_file *file);
 void elf_file_close(struct elf_file *file);
 DEFINE_AUTO(elf_file, struct elf_file, elf_file_close)
 

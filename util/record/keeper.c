@@ -75,7 +75,7 @@ static void keep_binary(struct keeper *keeper, const struct binary *binary)
 			  &(struct cache_key){ binary->path, identity->build_id, identity->stamp },
 			  is_vdso ? CACHE_VDSO : CACHE_ELF, fcntl(file->fd, F_DUPFD_CLOEXEC, 0));
 	if (kept->seen->is_set_aside)
-		elf_file_let_go(file);
+		file = elf_file_move_to_memory(file);
 	finder_provide(resolver_finder(keeper->resolver), binary, file);
 }
 
