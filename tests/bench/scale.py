@@ -1,5 +1,6 @@
 """Inputs far larger than usual: the cost must grow no faster than they do."""
 
+import os
 import random
 import re
 import subprocess
@@ -97,6 +98,7 @@ def cpus() -> None:
 def gigabytes_of(kind: str, source: Callable[[], str], raced: tuple[str, ...]) -> None:
     times = round(5e9 / 4 / Path(source()).stat().st_size + 0.5)
     files = [inputs.repeated(source(), each) for each in (times, 4 * times)]
+    os.sync()  # or writing them out would slow the first runs
     read(f"{Path(files[1]).stat().st_size / 1e9:.1f} GB of {kind}", *files, raced)
     for file in files:
         Path(file).unlink()
