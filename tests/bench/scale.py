@@ -1,5 +1,6 @@
 """Inputs far larger than usual: the cost must grow no faster than they do."""
 
+import json
 import os
 import random
 import re
@@ -37,9 +38,13 @@ def read(subject: str, quarter: str, whole: str, raced: tuple[str, ...] = tuple(
             race(f"{view} of {subject}", f"{own} -i {whole}", f"{peer} -i {whole}", 2, runs=3)
 
 
+def crowd_program() -> str:
+    return "./" + made("crowd", f"gcc -O2 -g -D_GNU_SOURCE -pthread -o crowd {SOURCES}/../workloads/crowd.c")
+
+
 def crowd(kind: str, count: int, microseconds: int) -> None:
     """What a recorder costs is the time that it adds to the command. perf copies stacks too, as tprof does."""
-    program = "./" + made("crowd", f"gcc -O2 -g -D_GNU_SOURCE -pthread -o crowd {SOURCES}/../workloads/crowd.c")
+    program = crowd_program()
     subject, jobs = f"{count:,} {kind}", [f"{program} {kind} {each} {microseconds}" for each in (count // 4, count)]
     quarter, whole = (f"tprof record -o {kind}{number}.data -- {job}" for number, job in enumerate(jobs))
     memory = [cost(command).megabytes for command in (quarter, whole)]
@@ -59,6 +64,18 @@ def threads() -> None:
         while len(list(Path(f"/proc/{idle.pid}/task").iterdir())) <= 5000:
             time.sleep(0.1)
         race("attaching to 5,000 threads", f"tprof record -o own.data -p {idle.pid} true", f"{inputs.PERF_RECORD} -o peer.data -p {idle.pid} true", 2, runs=5)
+
+
+def losses() -> None:
+    """Root gives up the rights that would get it a better priority and larger buffers."""
+    ordinary = "setpriv --bounding-set -sys_nice,-ipc_lock" if os.geteuid() == 0 else ""
+    for count, microseconds in ((600, 8000), (5000, 2100), (5000, 8000)):
+        lost = []
+        for recorder in ("tprof record", f"{inputs.PERF_RECORD} --call-graph dwarf -F 999"):
+            shell(f"{ordinary} {recorder} -o crowded.data -- {crowd_program()} threads {count} {microseconds} </dev/null")
+            event = json.loads(shell("tprof report -q -i crowded.data --format json"))["events"][0]
+            lost.append(100 * event["lost"] / (event["lost"] + event["samples"]))
+        show(f"samples lost among {count:,} threads, each busy for {microseconds / 1000} ms", f"{lost[0]:.1f}%, perf {lost[1]:.1f}%", "none", lost[0] < 0.05)
 
 
 def libraries() -> None:
@@ -110,4 +127,4 @@ def gigabytes() -> None:
     gigabytes_of("raw stacks", inputs.raw_stacks, ("flat report", "script"))
 
 
-BENCHMARKS = [many_processes, threads, libraries, cpus, gigabytes]
+BENCHMARKS = [many_processes, threads, losses, libraries, cpus, gigabytes]

@@ -20,6 +20,18 @@ hold_threads() {
 	between "$(query '.events[0].rows | length' -i inner.data -s tid)" 140 151
 }
 
+@test "hundreds of busy threads for each CPU cost an ordinary user no samples and no stacks" {
+	need_sampling
+	need_plain_build
+	printf '6.12\n%s\n' "$(uname -r)" | sort -VC || skip "a thread can ask to wake promptly only from Linux 6.12"
+	workload crowd
+	local -r cpu=$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	as_user taskset -c "$cpu" tprof record -q ./crowd threads 500 4200 </dev/null
+	between "$(samples)" 1000 3000
+	between "$(query '.events[0].lost')" 0 20
+	between "$(share 'start_thread;thread_main;|clone3?;.*thread_main;')" 90 100
+}
+
 @test "a pipe carries the events of more threads than its header could list" {
 	need_sampling
 	need_plain_build

@@ -254,6 +254,9 @@ has_samples() {
 	contains "$output" "samples were lost"
 	between "$(query '.events[0].lost')" 200 400
 	contains "$(tprof report 2>&1)" " lost"
+	run -0 tprof record -q -m 64 sh -c 'kill -STOP $PPID; ./known split 100; kill -CONT $PPID; ./known split 200'
+	contains "$output" "because the recorder fell behind"
+	contains "$(tprof report 2>&1)" "because the recorder fell behind"
 }
 
 @test "after sudo, the same person's plain report works, kernel names included" {

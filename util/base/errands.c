@@ -1,5 +1,8 @@
 #include "base/errands.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 struct errands {
 	struct task task;
 	pthread_mutex_t lock;
@@ -12,6 +15,8 @@ struct errands {
 static void serve(struct task *task)
 {
 	struct errands *errands = container_of(task, struct errands, task);
+	/* Errands can wait, even when the thread that started this one is in a hurry. */
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, (id_t)getpid()));
 	HOLD(&errands->lock);
 	while (errands->first || !errands->is_closed) {
 		struct errand *errand = errands->first;

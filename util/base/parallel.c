@@ -52,15 +52,17 @@ void task_join(struct task *task)
 	task->started = false;
 }
 
-struct team *team_create(size_t size)
+size_t usable_cpus(void)
 {
 	cpu_set_t usable;
-	if (size == 0)
-		size = sched_getaffinity(0, sizeof(usable), &usable) == 0
-			       ? (size_t)CPU_COUNT(&usable)
-			       : LARGEST_TEAM;
+	return sched_getaffinity(0, sizeof(usable), &usable) == 0 ? (size_t)CPU_COUNT(&usable)
+								  : CPU_SETSIZE;
+}
+
+struct team *team_create(size_t size)
+{
 	struct team *team = NEW(struct team);
-	team->size = MIN(size, LARGEST_TEAM);
+	team->size = MIN(size ? size : usable_cpus(), LARGEST_TEAM);
 	pthread_mutex_init(&team->lock, NULL);
 	pthread_cond_init(&team->work_posted, NULL);
 	pthread_cond_init(&team->helpers_idle, NULL);

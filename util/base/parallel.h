@@ -11,6 +11,8 @@ struct loop {
 	void (*run)(struct loop *loop, size_t index, size_t worker);
 };
 
+size_t usable_cpus(void);
+
 struct team;
 
 /* `size` 0 means one worker for each usable CPU. Threads start when a loop first needs them. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
@@ -91,4 +92,12 @@ char *find_program(const str_vec *folders, const char *name)
 			return TAKE(path);
 	}
 	return NULL;
+}
+
+size_t address_space_limit(void)
+{
+	struct rlimit all, data;
+	return getrlimit(RLIMIT_AS, &all) == 0 && getrlimit(RLIMIT_DATA, &data) == 0
+		       ? MIN(all.rlim_cur, data.rlim_cur)
+		       : SIZE_MAX;
 }

@@ -24,3 +24,6 @@ char *exec_folder(void);
 void path_folders(str_vec *folders);
 /* NULL unless one of the folders has that program. */
 char *find_program(const str_vec *folders, const char *name);
+
+/* How much memory this process may map, used or not. */
+size_t address_space_limit(void);

@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 
+#include "events/repeats.h"
 #include "events/rings.h"
 #include "events/tracefs.h"
-#include "perfdata/record.h"
 
 /*
  * A process that forks while an event is being switched can miss the change, and pass that on.
@@ -26,8 +26,7 @@ struct capture {
 	struct counters counters;
 	uint32_t tracker;
 	VEC(struct switch_state) switches; /* by event */
-	/* A thread that starts while we attach can both inherit an event and be given it. */
-	struct idmap source_by_thread;
+	struct repeats repeats;
 };
 
 void capture_destroy(struct capture *capture)
@@ -35,7 +34,7 @@ void capture_destroy(struct capture *capture)
 	counters_cleanup(&capture->counters);
 	rings_cleanup(&capture->rings);
 	vec_free(&capture->switches);
-	idmap_cleanup(&capture->source_by_thread);
+	repeats_cleanup(&capture->repeats);
 	free(capture);
 }
 
@@ -52,6 +51,16 @@ struct error *capture_create(const struct target *target, const struct access *a
 size_t capture_ring_size(const struct capture *capture)
 {
 	return capture->rings.size;
+}
+
+size_t capture_total_size(const struct capture *capture)
+{
+	return capture->rings.size * capture->rings.cpus.len;
+}
+
+size_t capture_thread_count(const struct capture *capture)
+{
+	return capture->recording->events.at[capture->tracker]->ids.len / capture->rings.cpus.len;
 }
 
 void capture_prepare_attr(const struct target *target, struct perf_event_attr *attr)
@@ -132,6 +141,7 @@ struct error *capture_open(struct capture *capture, event_spec_vec *specs, enum 
 {
 	const struct target *target = capture->target;
 	capture->recording = recording;
+	capture->repeats = (struct repeats){ .recording = recording, .cpus = &capture->rings.cpus };
 	TRY(opener_open(&(struct opening){ specs, 0, specs->len, target,
 					   target->cpus.len ? &target->cpus : &capture->rings.cpus,
 					   capture->rings.by_cpu.at, capture->access,
@@ -187,72 +197,131 @@ static bool was_switched_off(const struct capture *capture, const struct event *
 	return time > state->off_ns && time < state->on_ns;
 }
 
-void capture_add_poll_fds(const struct capture *capture, pollfd_vec *fds)
+void capture_add_ring_fds(const struct capture *capture, int_vec *fds)
 {
 	vec_each(ring, &capture->rings.by_cpu)
 		if (*ring)
-			vec_push(fds, { .fd = ring_fd(*ring), .events = POLLIN });
+			vec_push(fds, ring_fd(*ring));
 }
 
-static bool is_duplicate(struct capture *capture, const struct record *record,
-			 const struct origin *origin)
+bool capture_is_repeat(struct capture *capture, const struct record *record)
 {
-	enum { MOST_REMEMBERED = 1 << 20 };
-	const struct event *event = recording_event_by_id(capture->recording, origin->id);
-	if (!event || record->type == PERF_RECORD_LOST)
-		return false;
-	const uint64_t thread = pair_of((uint32_t)origin->pid, (uint32_t)origin->tid);
-	if (capture->source_by_thread.count > MOST_REMEMBERED)
-		idmap_cleanup(&capture->source_by_thread);
-	/* The number may be used again, by a thread that inherits from someone else. */
-	for (size_t i = 0; record->type == PERF_RECORD_EXIT && i < capture->recording->events.len;
-	     i++)
-		vec_each(cpu, &capture->rings.cpus)
-			idmap_remove(&capture->source_by_thread, thread,
-				     pair_of((uint32_t)i, (uint32_t)*cpu));
-	if (record->type == PERF_RECORD_EXIT)
-		return false;
-	return idmap_intern(&capture->source_by_thread, thread,
-			    pair_of(event->index, (uint32_t)origin->cpu),
-			    (uint32_t)origin->id) != (uint32_t)origin->id;
+	return target_is_attached(capture->target) && repeats_include(&capture->repeats, record);
 }
 
-static void move_record(struct capture *capture, const uint8_t *bytes, const struct record *record,
-			byte_buf *out)
+/* A record in a ring, and how much of it is worth keeping. */
+struct catch
 {
-	const bool may_repeat = target_is_attached(capture->target);
-	const struct event *event = record->type == PERF_RECORD_SAMPLE
-					    ? record_event(capture->recording, record)
-					    : NULL;
+	struct record record;
 	struct sample sample;
-	if (event && was_switched_off(capture, event, record))
-		return;
-	if (event && (may_repeat || event_has(event, PERF_SAMPLE_STACK_USER))) {
-		if (!error_discard(sample_decode(event, record, &sample)) &&
-		    !(may_repeat && is_duplicate(capture, record, &sample.origin)))
-			sample_encode(out, &event->attr, &sample);
-		return;
-	}
-	const struct origin origin =
-		may_repeat ? record_origin(capture->recording, record) : (struct origin){ 0 };
-	if (!may_repeat || !is_duplicate(capture, record, &origin))
-		buf_add(out, bytes, (size_t)(record->body.end - bytes));
+	size_t size;
+};
+
+static bool catch_next(const struct capture *capture, struct ring_reading *reading,
+		       struct catch *catch)
+{
+	enum { STACK_TRAILER = 32 };
+	const uint8_t *bytes = ring_next(reading, &catch->size);
+	if (!bytes)
+		return false;
+	catch->record = record_at(bytes, false);
+	catch->record.body.end = bytes + catch->size;
+	catch->sample.has_stack = false;
+	const struct event *event = catch->record.type == PERF_RECORD_SAMPLE
+					    ? record_event(capture->recording, &catch->record)
+					    : NULL;
+	if (!event)
+		return true;
+	if (was_switched_off(capture, event, &catch->record) ||
+	    (event_has(event, PERF_SAMPLE_STACK_USER) &&
+	     error_discard(sample_decode(event, &catch->record, &catch->sample))))
+		catch->size = 0;
+	else if (catch->sample.has_stack)
+		catch->size = (size_t)(catch->sample.stack.end - bytes) + STACK_TRAILER;
+	return true;
 }
 
-bool capture_drain(struct capture *capture, byte_buf *out)
+/* Shortens the reading to what fits in `limit`, and returns how much room that needs. */
+static size_t measure(const struct capture *capture, struct ring_reading *reading, size_t limit)
 {
-	bool mapped_code = false;
-	vec_each(ring, &capture->rings.by_cpu) {
-		if (!*ring || !ring_begin(*ring))
-			continue;
-		for (const uint8_t *bytes; (bytes = ring_next(*ring));) {
-			const struct record record = record_at(bytes, false);
-			mapped_code |= record.type == PERF_RECORD_MMAP2;
-			move_record(capture, bytes, &record, out);
-		}
+	size_t size = 0;
+	for (struct catch catch;
+	     size + 2 * LARGEST_RECORD < limit && catch_next(capture, reading, &catch);)
+		size += catch.size;
+	reading->end = reading->at;
+	reading->at = reading->start;
+	return size;
+}
+
+/* Returns whether code was mapped. */
+static bool copy_records(const struct capture *capture, struct ring_reading *reading, byte_buf *out)
+{
+	bool has_new_code = false;
+	uint64_t copied = reading->at;
+	for (struct catch catch;
+	     catch_next(capture, reading, &catch) && catch.size <= out->cap - out->len;
+	     copied = reading->at) {
+		has_new_code |= catch.record.type == PERF_RECORD_MMAP2;
+		if (catch.size && catch.sample.has_stack)
+			sample_encode(out, &catch.sample.event->attr, &catch.sample);
+		else
+			buf_add(out, catch.record.body.at - RECORD_HEADER_SIZE, catch.size);
 	}
-	round_encode(out);
-	return mapped_code;
+	reading->at = copied;
+	return has_new_code;
+}
+
+static bool empty_ring(const struct capture *capture, struct ring *ring, uint8_t *scratch,
+		       struct backlog *backlog, struct sweep *sweep)
+{
+	struct ring_reading reading = { .joined = scratch };
+	for (uint64_t goal = UINT64_MAX; ring_begin(ring, &reading) && reading.start < goal;) {
+		struct parcel parcel;
+		goal = MIN(goal, reading.end);
+		if (!backlog_reserve(backlog,
+				     measure(capture, &reading, backlog_largest_parcel(backlog)),
+				     &parcel))
+			return false;
+		sweep->has_new_code |= copy_records(capture, &reading, &parcel.records);
+		if (!ring_claim(&reading))
+			parcel.records.len = 0;
+		sweep->bytes += parcel.records.len;
+		backlog_deliver(backlog, &parcel);
+	}
+	return true;
+}
+
+/* 0 when the descriptor is no ring's. */
+static size_t cpu_of_fd(const struct capture *capture, int fd)
+{
+	vec_each(ring, &capture->rings.by_cpu)
+		if (*ring && ring_fd(*ring) == fd)
+			return (size_t)(ring - capture->rings.by_cpu.at);
+	return 0;
+}
+
+bool capture_is_filling(const struct capture *capture, int ring_fd)
+{
+	return ring_unread_bytes(capture->rings.by_cpu.at[cpu_of_fd(capture, ring_fd)]) >=
+	       capture->rings.size / 8;
+}
+
+struct sweep capture_sweep(const struct capture *capture, int first_fd,
+			   uint8_t scratch[JOINED_SIZE], struct backlog *backlog)
+{
+	/* Half a sweep ends no round, so the reader could only pile it up. */
+	if (!backlog_has_room(backlog, capture_total_size(capture)))
+		return (struct sweep){ 0 };
+	const size_t first = cpu_of_fd(capture, first_fd), count = capture->rings.by_cpu.len;
+	const uint64_t began = backlog_begin_sweep(backlog);
+	struct sweep sweep = { .is_whole = true };
+	for (size_t i = 0; i < count; i++) {
+		struct ring *ring = capture->rings.by_cpu.at[(first + i) % count];
+		sweep.is_whole &= !ring || empty_ring(capture, ring, scratch, backlog, &sweep);
+	}
+	if (sweep.is_whole)
+		backlog_end_sweep(backlog, began);
+	return sweep;
 }
 
 struct losses {

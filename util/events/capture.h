@@ -1,10 +1,9 @@
 /* Sampling events, their rings, and the stream of records that comes out of them. */
 #pragma once
 
-#include <poll.h>
-
+#include "events/backlog.h"
 #include "events/opener.h"
-#include "perfdata/recording.h"
+#include "perfdata/record.h"
 
 struct capture;
 
@@ -14,6 +13,9 @@ MUST_USE struct error *capture_create(const struct target *target, const struct 
 void capture_destroy(struct capture *capture);
 DEFINE_AUTO(capture, struct capture, capture_destroy)
 size_t capture_ring_size(const struct capture *capture);
+size_t capture_total_size(const struct capture *capture);
+/* How many threads capture_open() found. */
+size_t capture_thread_count(const struct capture *capture);
 
 enum following { FOLLOW_TASKS, FOLLOW_CODE, FOLLOW_ALL_MAPPINGS };
 
@@ -31,11 +33,18 @@ bool capture_switch(struct capture *capture, const char *name, bool on);
 /* Call now and then, on the thread that switches. */
 void capture_repeat_switches(struct capture *capture);
 
-/* These two may be called on another thread. */
-typedef VEC(struct pollfd) pollfd_vec;
-void capture_add_poll_fds(const struct capture *capture, pollfd_vec *fds);
-/* Moves the records that are ready to `out`, and ends the round. Returns whether code was mapped.
- */
-bool capture_drain(struct capture *capture, byte_buf *out);
+void capture_add_ring_fds(const struct capture *capture, int_vec *fds);
+/* Any threads may call these two, side by side. */
+bool capture_is_filling(const struct capture *capture, int ring_fd);
+struct sweep {
+	bool is_whole; /* false when the backlog is full */
+	bool has_new_code;
+	size_t bytes;
+};
+/* Moves every ring's records to the backlog, from the ring of `first_fd` on. */
+struct sweep capture_sweep(const struct capture *capture, int first_fd,
+			   uint8_t scratch[JOINED_SIZE], struct backlog *backlog);
+/* Whether the record comes from a second copy of an event on one thread. Ask in time order. */
+bool capture_is_repeat(struct capture *capture, const struct record *record);
 /* Samples that the kernel dropped, if it keeps count. */
 bool capture_lost(const struct capture *capture, uint32_t event, uint64_t *lost);

@@ -28,8 +28,6 @@ struct counter {
 
 struct ring {
 	struct perf_mmap map;
-	uint64_t round_end;
-	uint64_t joined[PERF_SAMPLE_MAX_SIZE / 8];
 };
 
 int counter_fd(const struct counter *counter)
@@ -122,8 +120,6 @@ int ring_open(const struct counter *owner, size_t size, struct ring **result)
 		free(ring);
 		return failure;
 	}
-	/* With one user left, libperf would unmap the ring as soon as it is empty. */
-	refcount_set(&ring->map.refcnt, 2);
 	*result = ring;
 	return 0;
 }
@@ -139,28 +135,49 @@ int ring_fd(const struct ring *ring)
 	return ring->map.fd;
 }
 
-bool ring_begin(struct ring *ring)
+/* libperf's own reading is for one thread, and in 6.1 keeps only 4 KB of a record that wraps. */
+static __u64 *tail_of(const struct ring *ring)
 {
-	if (perf_mmap__read_init(&ring->map) != 0)
-		return false;
-	ring->round_end = ring->map.end;
-	return ring->map.start != ring->round_end;
+	return &((struct perf_event_mmap_page *)ring->map.base)->data_tail;
 }
 
-const uint8_t *ring_next(struct ring *ring)
+size_t ring_unread_bytes(struct ring *ring)
 {
-	struct perf_mmap *map = &ring->map;
-	const size_t ring_size = (size_t)map->mask + 1, start = map->start & (ring_size - 1);
-	perf_mmap__consume(map);
-	const union perf_event *event =
-		map->start == ring->round_end ? NULL : perf_mmap__read_event(map);
-	if (!event || start + event->header.size <= ring_size)
-		return (const uint8_t *)event;
-	/* libperf 6.1 copies only the first 4 KB of a record that wraps, which is a sliver of a
-	 * stack. */
+	const uint64_t tail = __atomic_load_n(tail_of(ring), __ATOMIC_ACQUIRE);
+	return perf_mmap__read_head(&ring->map) - tail;
+}
+
+bool ring_begin(struct ring *ring, struct ring_reading *reading)
+{
+	reading->ring = ring;
+	reading->start = reading->at = __atomic_load_n(tail_of(ring), __ATOMIC_ACQUIRE);
+	reading->end = perf_mmap__read_head(&ring->map);
+	return reading->start != reading->end;
+}
+
+const uint8_t *ring_next(struct ring_reading *reading, size_t *size)
+{
+	struct perf_mmap *map = &reading->ring->map;
+	const size_t ring_size = (size_t)map->mask + 1, start = reading->at & (ring_size - 1);
 	const uint8_t *data = (const uint8_t *)map->base + perf_mmap__mmap_len(map) - ring_size;
-	uint8_t *joined = (uint8_t *)ring->joined;
+	const struct perf_event_header *header = (const struct perf_event_header *)(data + start);
+	if (reading->at >= reading->end)
+		return NULL;
+	*size = __atomic_load_n(&header->size, __ATOMIC_RELAXED);
+	if (!*size || *size % sizeof(*header) || *size > ring_size)
+		return NULL;
+	reading->at += *size;
+	if (start + *size <= ring_size)
+		return data + start;
+	uint8_t *joined = reading->joined;
 	memcpy(joined, data + start, ring_size - start);
-	memcpy(joined + ring_size - start, data, start + event->header.size - ring_size);
+	memcpy(joined + ring_size - start, data, start + *size - ring_size);
 	return joined;
+}
+
+bool ring_claim(struct ring_reading *reading)
+{
+	__u64 expected = reading->start;
+	return __atomic_compare_exchange_n(tail_of(reading->ring), &expected, reading->at, false,
+					   __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }

@@ -33,7 +33,22 @@ int counter_read(struct counter *counter, struct counter_reading *reading);
 int ring_open(const struct counter *owner, size_t size, struct ring **result);
 void ring_close(struct ring *ring);
 int ring_fd(const struct ring *ring);
-/* Marks how far this round of reading goes. False when there is nothing new. */
-bool ring_begin(struct ring *ring);
-/* The next whole record, or NULL. Its room is given back to the kernel by the next call. */
-const uint8_t *ring_next(struct ring *ring);
+size_t ring_unread_bytes(struct ring *ring);
+
+/*
+ * Threads may read a ring side by side. The records go to the first that claims them; what the
+ * others saw may have been overwritten as they looked, and must be thrown away.
+ */
+struct ring_reading {
+	uint8_t *joined; /* the caller's room for a record that wraps round the end */
+	struct ring *ring;
+	uint64_t start, at, end;
+};
+enum { JOINED_SIZE = 1 << 16 };
+
+/* Marks how far this reading goes. False when there is nothing new. */
+bool ring_begin(struct ring *ring, struct ring_reading *reading);
+/* The next whole record, or NULL. Only `size` can be trusted, not the size in its header. */
+const uint8_t *ring_next(struct ring_reading *reading, size_t *size);
+/* Gives the kernel back the room up to `at`. False when another thread was first. */
+bool ring_claim(struct ring_reading *reading);

@@ -1,9 +1,8 @@
 /*
- * Carries records from the thread that empties the rings to a reader on a thread of its own,
- * so that slow work on a record never makes the kernel drop the next.
+ * Carries records from the rings to a reader. A crew of threads does both: while one is slow over a
+ * record, or waits for a CPU, another empties the rings.
  */
 #pragma once
-
 #include "events/capture.h"
 #include "perfdata/reader.h"
 
@@ -15,23 +14,17 @@ void live_destroy(struct live *live);
 DEFINE_AUTO(live, struct live, live_destroy)
 
 struct recording *live_recording(struct live *live);
-/* Each wake-up takes time from the command. */
-struct live_pace {
-	uint64_t drain_ns; /* the longest that the rings are left alone */
-	uint64_t pass_ns; /* the longest that records are then held, unless they tell of new code */
-};
-
 /*
- * Starts the reader's thread, and one that empties the rings. That one
- * does nothing else: among many busy threads, each moment of other work would cost it a long wait.
+ * The rings are left alone for at most `interval_ns`; each wake-up takes time from the command.
+ * `handler` is called on various threads, one at a time.
  */
-MUST_USE struct error *live_start(struct live *live, struct capture *capture, struct live_pace pace,
+MUST_USE struct error *live_start(struct live *live, struct capture *capture, uint64_t interval_ns,
 				  struct record_handler *handler);
-/* Takes over the contents of `records`. */
-void live_push(struct live *live, byte_buf *records);
+/* Records that are added here before live_start() are read first. */
+byte_buf *live_preface(struct live *live);
 /* How many bytes the rings have given since the last call. */
 size_t live_take_volume(struct live *live);
 /* Whether the reader has stopped with an error. */
-bool live_has_failed(struct live *live);
+bool live_has_failed(const struct live *live);
 /* Waits until the reader has handled everything, and returns its error. */
 MUST_USE struct error *live_finish(struct live *live);

@@ -179,8 +179,7 @@ struct error *tracer_open(const struct tracer_options *options, struct tracer **
 	if (options->recording_fd >= 0)
 		TRY(start_recording(tracer));
 	if (tracer->capture) {
-		TRY(live_start(tracer->live, tracer->capture,
-			       (struct live_pace){ 15 * NS_PER_MS, 0 }, &tracer->handler));
+		TRY(live_start(tracer->live, tracer->capture, 15 * NS_PER_MS, &tracer->handler));
 		tracer->is_running = true;
 		if (tracer->evidence == EVIDENCE_TRACEPOINTS)
 			capture_switch(tracer->capture, NULL, true);

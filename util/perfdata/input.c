@@ -56,6 +56,19 @@ static void free_input(struct input *input)
 	free(input);
 }
 
+static struct error *run_dry(struct input *input)
+{
+	input->dry = true;
+	return NULL;
+}
+
+struct input *input_from_blocks(void)
+{
+	struct input *input = NEW(struct input);
+	*input = (struct input){ .fill = run_dry, .destroy = free_input };
+	return input;
+}
+
 struct mapping_input {
 	struct input input;
 	struct errands *pager;

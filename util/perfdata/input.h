@@ -36,7 +36,7 @@ struct input {
 
 void input_destroy(struct input *input);
 DEFINE_AUTO(input, struct input, input_destroy)
-/* For implementations: makes `block` the current one. */
+/* Takes over `block`, and makes it the current one. */
 void input_switch_block(struct input *input, struct block *block);
 
 static inline size_t input_available(const struct input *input)
@@ -65,6 +65,8 @@ MUST_USE struct error *input_want(struct input *input, size_t size);
 /* The file and the pager must outlive the input and its blocks. */
 struct input *input_from_mapping(const struct mapped_file *file, size_t start, size_t end,
 				 struct errands *pager);
+/* Has only the blocks that input_switch_block() gives it. */
+struct input *input_from_blocks(void);
 /* Borrows `fd`. */
 struct input *input_from_stream(int fd);
 /* One zstd stream that arrives in pieces. It is dry between them. */

@@ -56,11 +56,11 @@ const note_vec *reader_notes(const struct reader *reader)
 	return &reader->notes;
 }
 
-struct reader *reader_over(struct input *input)
+struct reader *reader_for_feeding(void)
 {
 	struct reader *reader = reader_create("the kernel's buffers");
 	reader->recording.is_live = true;
-	vec_push(&reader->sources, { .input = input });
+	vec_push(&reader->sources, { .input = input_from_blocks() });
 	return reader;
 }
 

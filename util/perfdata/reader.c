@@ -329,12 +329,35 @@ static void add_closing_notes(struct reader *reader)
 	}
 }
 
+static struct error *with_name(const struct reader *reader, struct error *error)
+{
+	return !error || error->code ? error : error_context(error, "%s", reader->name);
+}
+
+static struct error *read_block(struct reader *reader, bool ends_round,
+				struct record_handler *handler)
+{
+	for (struct input *starved = NULL; !starved && !has_ended(reader);)
+		TRY(scan(reader, &starved));
+	if (ends_round)
+		order_end_round(&reader->order);
+	TRY(hand_on(reader, handler, &(size_t){ 0 }));
+	return take_pause(reader, handler);
+}
+
+struct error *reader_feed(struct reader *reader, struct block *block, bool ends_round,
+			  struct record_handler *handler)
+{
+	input_switch_block(reader->sources.at[0].input, block);
+	return with_name(reader, read_block(reader, ends_round, handler));
+}
+
 struct error *reader_run(struct reader *reader, struct record_handler *handler)
 {
 	struct error *error = read_to_end(reader, handler);
 	progress_end(reader->progress);
 	if (error)
-		return error->code ? error : error_context(error, "%s", reader->name);
+		return with_name(reader, error);
 	add_closing_notes(reader);
 	return NULL;
 }

@@ -13,8 +13,8 @@ struct reader;
 /* `path` is a file, a folder from `perf record --threads`, or "-" for standard input. */
 MUST_USE struct error *reader_open(const char *path, struct progress *progress,
 				   struct reader **result);
-/* Reads records whose events the caller adds to reader_recording(). Takes over `input`. */
-struct reader *reader_over(struct input *input);
+/* Reads what reader_feed() is given. The caller adds the events to reader_recording(). */
+struct reader *reader_for_feeding(void);
 void reader_close(struct reader *reader);
 DEFINE_AUTO(reader, struct reader, reader_close)
 
@@ -40,6 +40,12 @@ struct record_handler {
 };
 
 MUST_USE struct error *reader_run(struct reader *reader, struct record_handler *handler);
+/*
+ * Takes over a block of whole records, hands on those whose turn has come, and pauses. After the
+ * last block, reader_run() hands on the rest.
+ */
+MUST_USE struct error *reader_feed(struct reader *reader, struct block *block, bool ends_round,
+				   struct record_handler *handler);
 /*
  * For a handler: the user half of a sample's callchain, which the kernel delivered later under
  * `cookie`. Empty when it never came.

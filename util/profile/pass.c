@@ -309,10 +309,13 @@ static void add_notes(const struct pass *pass)
 {
 	struct session *session = pass->session;
 	uint64_t lost = 0;
+	bool overflowed = false;
 	notes_copy(&session->notes, reader_notes(session->reader));
 	vec_each(event, &session->recording->events)
 		lost += session_lost(session, *event);
-	note_lost_samples(&session->notes, lost, session->sample_count);
+	vec_each(totals, &session->totals)
+		overflowed |= totals->lost_in_ring > 0;
+	note_lost_samples(&session->notes, lost, session->sample_count, overflowed);
 	note_throttling(&session->notes, pass->throttles);
 	if (pass->strays)
 		note_add(&session->notes, "unknown-event",

@@ -2,19 +2,17 @@
 
 #include "base/buf.h"
 
-void note_lost_samples(note_vec *notes, uint64_t lost, uint64_t kept)
+void note_lost_samples(note_vec *notes, uint64_t lost, uint64_t kept, bool overflowed)
 {
 	if (!lost)
 		return;
-	/* The kernel drops a few for reasons of its own. */
-	const bool fell_behind = lost > 16 || lost > kept / 100;
+	/* A ring that stays full to the end never says so, and the kernel drops some by itself. */
 	note_add(notes, "lost-samples", "%s sample%s lost (%.1f%%)%s", human_count(lost).text,
 		 lost == 1 ? " was" : "s were", percent_of(lost, lost + kept),
-		 fell_behind ? " because the recorder fell behind" : "");
-	if (fell_behind)
-		note_hint(notes,
-			  "record less often (-F), with larger buffers (-m 16M) or with "
-			  "--call-graph fp; with sudo the recorder also gets a better priority");
+		 overflowed ? " because the recorder fell behind" : " in the kernel");
+	if (overflowed || lost > kept / 20)
+		note_hint(notes, "record less often (-F), with larger buffers (-m 16M) or with "
+				 "--call-graph fp");
 }
 
 void note_throttling(note_vec *notes, uint64_t times)

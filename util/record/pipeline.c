@@ -343,7 +343,8 @@ struct error *pipeline_finish(struct pipeline *pipeline, const struct capture *c
 	if (pipeline->options->wants_summary)
 		hits_summarize(&pipeline->hits, &pipeline->stored, &pipeline->machine,
 			       pipeline->resolver, summary);
-	note_lost_samples(&summary->notes, summary->lost, summary->samples);
+	note_lost_samples(&summary->notes, summary->lost, summary->samples,
+			  pipeline->lost_in_ring > 0);
 	note_throttling(&summary->notes, pipeline->throttles);
 	if (percent_of(pipeline->cut_stacks, pipeline->samples) >= worth_a_note &&
 	    pipeline->cut_stacks >= 5)

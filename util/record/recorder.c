@@ -11,7 +11,6 @@
 #include "record/plan.h"
 
 #define TICK_NS (20 * NS_PER_MS)
-#define PACE ((struct live_pace){ TICK_NS, 100 * NS_PER_MS })
 
 struct recorder {
 	const struct record_options *options;
@@ -45,8 +44,9 @@ void recorder_destroy(struct recorder *recorder)
 static void describe_running_code(struct recorder *recorder)
 {
 	const struct recording *captured = live_recording(recorder->live);
-	byte_buf records = { 0 };
-	const struct synthesis job = { &records, &(*vec_last(&captured->events))->attr, { 0 } };
+	const struct synthesis job = { live_preface(recorder->live),
+				       &(*vec_last(&captured->events))->attr,
+				       { 0 } };
 	AUTO(vec) int_vec pids = { 0 };
 	bool samples_kernel = false;
 	vec_each(event, &captured->events)
@@ -58,8 +58,6 @@ static void describe_running_code(struct recorder *recorder)
 	target_processes(&recorder->target, &pids);
 	vec_each(pid, &pids)
 		synthesize_process(&job, *pid);
-	round_encode(&records);
-	live_push(recorder->live, &records);
 }
 
 struct error *recorder_prepare(const struct record_options *options, note_vec *notes,
@@ -191,7 +189,7 @@ static void note_unsampled_time(const struct recorder *recorder, struct record_s
 struct error *recorder_run(struct recorder *recorder, struct record_summary *summary, int *status)
 {
 	*status = STATUS_TPROF_FAILED;
-	TRY(live_start(recorder->live, recorder->capture, PACE,
+	TRY(live_start(recorder->live, recorder->capture, TICK_NS,
 		       pipeline_handler(recorder->pipeline)));
 	struct error *error = start(recorder, status);
 	if (error) {
