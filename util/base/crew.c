@@ -20,7 +20,7 @@ enum {
 	/* A member gets one turn while each rival runs once, for about 3 ms. */
 	RIVALS_PER_MEMBER = 10,
 };
-#define CENSUS_INTERVAL_NS (20 * NS_PER_MS)
+#define CENSUS_INTERVAL_NS (15 * NS_PER_MS)
 
 struct member {
 	struct task task;
@@ -33,8 +33,8 @@ struct crew {
 	int events, dismissal, load;
 	sem_t is_ready;
 	size_t cpus, threads_at_start;
-	atomic_bool is_crowded;
-	_Atomic uint64_t counted_at_ns;
+	atomic_bool is_crowded, is_listening;
+	_Atomic uint64_t counted_at_ns, last_booked_ns;
 	atomic_size_t size, wanted, largest;
 	struct member members[LARGEST_CREW];
 };
@@ -56,6 +56,21 @@ static void wake_promptly(void)
 		return;
 	attr.nice = getpriority(PRIO_PROCESS, 0);
 	syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
+static bool listen_to(const struct crew *crew, int fd, uint32_t manner)
+{
+	return epoll_ctl(crew->events, EPOLL_CTL_ADD, fd,
+			 &(struct epoll_event){ EPOLLIN | manner, { .fd = fd } }) == 0;
+}
+
+static bool start_listening(struct crew *crew)
+{
+	bool listens = true;
+	if (!atomic_exchange(&crew->is_listening, true))
+		vec_each(fd, &crew->duty->fds)
+			listens = listens && listen_to(crew, *fd, EPOLLET);
+	return listens;
 }
 
 struct census {
@@ -84,6 +99,8 @@ static void size_up_crowd(struct crew *crew)
 	crew->is_crowded = census.running > 4 * crew->cpus;
 	crew->wanted = SMALLEST_CREW +
 		       MAX(census.running, crew->duty->known_rivals + added) / RIVALS_PER_MEMBER;
+	if (crew->wanted > SMALLEST_CREW)
+		start_listening(crew);
 }
 
 static void serve(struct task *task);
@@ -109,6 +126,22 @@ static void recruit(struct crew *crew)
 	}
 }
 
+static uint64_t book_turn(struct crew *crew)
+{
+	/* Among hundreds of rivals, some members will be late. */
+	const uint64_t interval_ns = crew->duty->interval_ns / (crew->wanted > 32 ? 2 : 1);
+	uint64_t last = crew->last_booked_ns, next;
+	do
+		next = MAX(last, monotonic_ns()) + interval_ns;
+	while (!atomic_compare_exchange_weak(&crew->last_booked_ns, &last, next));
+	return next;
+}
+
+static int milliseconds_until(uint64_t time_ns)
+{
+	return (int)((time_ns - MIN(time_ns, monotonic_ns()) + NS_PER_MS - 1) / NS_PER_MS);
+}
+
 static void serve(struct task *task)
 {
 	struct member *member = container_of(task, struct member, task);
@@ -117,23 +150,17 @@ static void serve(struct task *task)
 		wake_promptly(); /* the others inherit it */
 		sem_post(&crew->is_ready);
 	}
-	for (;;) {
-		struct epoll_event event;
+	for (uint64_t booked_ns = 0;;) {
+		struct epoll_event event = { .data.fd = -1 };
+		size_up_crowd(crew);
 		recruit(crew);
-		if (epoll_wait(crew->events, &event, 1, -1) != 1)
-			continue;
+		booked_ns = booked_ns > monotonic_ns() ? booked_ns : book_turn(crew);
+		epoll_wait(crew->events, &event, 1, milliseconds_until(booked_ns));
 		if (event.data.fd == crew->dismissal)
 			return;
 		crew->duty->take_turn(crew->duty, &(struct turn){ event.data.fd, member->scratch,
 								  crew->is_crowded });
-		size_up_crowd(crew);
 	}
-}
-
-static bool listen_to(const struct crew *crew, int fd, uint32_t manner)
-{
-	return epoll_ctl(crew->events, EPOLL_CTL_ADD, fd,
-			 &(struct epoll_event){ EPOLLIN | manner, { .fd = fd } }) == 0;
 }
 
 /* Each member may get a heap of its own, and the user's limit on threads is the command's too. */
@@ -145,25 +172,21 @@ static size_t largest_crew(void)
 	return MAX(SMALLEST_CREW, MIN(LARGEST_CREW, affordable));
 }
 
-struct error *crew_start(struct duty *duty, const int_vec *fds, struct crew **result)
+struct error *crew_start(struct duty *duty, struct crew **result)
 {
 	AUTO(crew) struct crew *crew = NEW(struct crew);
 	crew->duty = duty;
 	crew->load = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
 	crew->events = epoll_create1(EPOLL_CLOEXEC);
 	crew->dismissal = eventfd(0, EFD_CLOEXEC);
-	bool listens =
-		crew->events >= 0 && crew->dismissal >= 0 && listen_to(crew, crew->dismissal, 0);
-	vec_each(fd, fds)
-		listens = listens && listen_to(crew, *fd, EPOLLET);
-	if (!listens)
+	if (crew->events < 0 || crew->dismissal < 0 || !listen_to(crew, crew->dismissal, 0) ||
+	    (!duty->listens_only_in_crowd && !start_listening(crew)))
 		return error_hint(error_system(errno, "cannot wait for input"),
 				  "raise the limit that `ulimit -n` shows");
 	sem_init(&crew->is_ready, 0, 0);
 	crew->threads_at_start = count_threads(crew).all;
 	crew->cpus = usable_cpus();
 	crew->size = 1;
-	crew->wanted = SMALLEST_CREW;
 	crew->largest = largest_crew();
 	const int failure = start_member(crew, 0);
 	if (failure)

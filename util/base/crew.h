@@ -1,13 +1,13 @@
 /*
  * Threads that take turns at work which cannot wait. The scheduler shares a CPU by thread, so among
- * thousands of busy ones a single thread runs only every few seconds. Here each event wakes another
- * member, and the crew grows with the crowd. On a quiet machine the same member does every turn.
+ * thousands of busy ones a single thread runs only every few seconds. Here each turn falls to
+ * another member, and the crew grows with the crowd.
  */
 #pragma once
 #include "base/error.h"
 
 struct turn {
-	int ready_fd;
+	int ready_fd;	  /* -1 when it is just time for a turn */
 	uint8_t *scratch; /* the member's own; on its stack, a profiler would copy it with each
 			     sample */
 	bool is_crowded;  /* losing the CPU would mean a long wait */
@@ -17,14 +17,18 @@ struct turn {
 struct duty {
 	/* Any member may be kept waiting at any point, so a turn must never wait for another. */
 	void (*take_turn)(struct duty *duty, const struct turn *turn);
+	/* A turn is taken at each interval, and each time that one of the descriptors signals
+	 * input. */
+	uint64_t interval_ns;
+	int_vec fds;
+	bool listens_only_in_crowd;
 	size_t scratch_size;
 	size_t known_rivals; /* threads that exist already, and may all get busy at once */
 };
 
 struct crew;
 
-/* A turn is taken each time that one of `fds` signals input. */
-MUST_USE struct error *crew_start(struct duty *duty, const int_vec *fds, struct crew **result);
+MUST_USE struct error *crew_start(struct duty *duty, struct crew **result);
 /* Waits for the turns that are under way. */
 void crew_destroy(struct crew *crew);
 DEFINE_AUTO(crew, struct crew, crew_destroy)

@@ -58,6 +58,20 @@ size_t capture_total_size(const struct capture *capture)
 	return capture->rings.size * capture->rings.cpus.len;
 }
 
+uint64_t capture_time_to_fill(const struct capture *capture)
+{
+	enum { SAMPLE_WITHOUT_STACK = 2 * KIB };
+	uint64_t bytes_per_second = 50 * MIB; /* from a thread that does nothing but map memory */
+	for (uint32_t i = 0; i < capture->tracker; i++) {
+		const struct event *event = capture->recording->events.at[i];
+		if (!event_counts_time(event) || !event->attr.freq)
+			return 0;
+		bytes_per_second += event->attr.sample_freq *
+				    (SAMPLE_WITHOUT_STACK + event->attr.sample_stack_user);
+	}
+	return capture->rings.size * NS_PER_SEC / bytes_per_second;
+}
+
 size_t capture_thread_count(const struct capture *capture)
 {
 	return capture->recording->events.at[capture->tracker]->ids.len / capture->rings.cpus.len;

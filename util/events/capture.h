@@ -14,6 +14,8 @@ void capture_destroy(struct capture *capture);
 DEFINE_AUTO(capture, struct capture, capture_destroy)
 size_t capture_ring_size(const struct capture *capture);
 size_t capture_total_size(const struct capture *capture);
+/* The least time in which a ring can fill up, or 0 if the events come at no set rate. */
+uint64_t capture_time_to_fill(const struct capture *capture);
 /* How many threads capture_open() found. */
 size_t capture_thread_count(const struct capture *capture);
 

@@ -1,9 +1,7 @@
 #include "events/live.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/timerfd.h>
 
 #include "base/crew.h"
 #include "base/process.h"
@@ -15,8 +13,6 @@ struct live {
 	struct capture *capture;
 	struct crew *crew;
 	struct backlog *backlog;
-	int timer;
-	uint64_t interval_ns;
 	atomic_size_t volume;
 	_Atomic(struct error *) error;
 	atomic_bool is_reading; /* whoever sets it may use the reader and take from the backlog */
@@ -38,12 +34,6 @@ static struct error *pass_pause(struct record_handler *filter)
 {
 	struct live *live = container_of(filter, struct live, filter);
 	return live->handler->pause(live->handler);
-}
-
-static void set_timer(const struct live *live)
-{
-	const struct itimerspec once = { .it_value.tv_nsec = (long)live->interval_ns };
-	timerfd_settime(live->timer, 0, &once, NULL);
 }
 
 static struct sweep sweep(struct live *live, const struct turn *turn)
@@ -87,9 +77,8 @@ static bool has_work(const struct live *live)
 static void take_turn(struct duty *duty, const struct turn *turn)
 {
 	struct live *live = container_of(duty, struct live, duty);
-	if (turn->ready_fd != live->timer && !capture_is_filling(live->capture, turn->ready_fd))
+	if (turn->ready_fd >= 0 && !capture_is_filling(live->capture, turn->ready_fd))
 		return;
-	set_timer(live);
 	/* Records wait one round for stragglers. New code cannot: its file may be about to go. */
 	if (sweep(live, turn).has_new_code)
 		sweep(live, turn);
@@ -118,16 +107,15 @@ struct live *live_create(void)
 	struct live *live = NEW(struct live);
 	*live = (struct live){ .duty = { .take_turn = take_turn, .scratch_size = JOINED_SIZE },
 			       .filter = { pass_record, pass_pause },
-			       .timer = -1,
 			       .reader = reader_for_feeding() };
 	return live;
 }
 
 void live_destroy(struct live *live)
 {
-	fd_cleanup(&live->timer);
 	reader_close(live->reader);
 	backlog_cleanup(&live->backlog);
+	vec_free(&live->duty.fds);
 	vec_free(&live->preface);
 	vec_each(block, &live->blocks)
 		block_release(*block);
@@ -149,20 +137,20 @@ byte_buf *live_preface(struct live *live)
 struct error *live_start(struct live *live, struct capture *capture, uint64_t interval_ns,
 			 struct record_handler *handler)
 {
-	AUTO(vec) int_vec fds = { 0 };
 	live->handler = handler;
 	live->capture = capture;
 	live->backlog = backlog_create(backlog_size(capture));
 	live->duty.known_rivals = capture_thread_count(capture);
-	live->interval_ns = interval_ns;
-	live->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	if (live->timer < 0)
-		return error_hint(error_system(errno, "cannot make a timer"),
-				  "raise the limit that `ulimit -n` shows");
-	set_timer(live);
-	vec_push(&fds, live->timer);
-	capture_add_ring_fds(capture, &fds);
-	return crew_start(&live->duty, &fds, &live->crew);
+	/*
+	 * Each thread that ends wakes whoever listens to a ring, so a clock is cheaper if it will
+	 * do. In a crowd it will not: every thread's next sample can be due at once.
+	 */
+	const uint64_t safe_ns = capture_time_to_fill(capture) / 2;
+	const bool clock_will_do = safe_ns >= 8 * NS_PER_MS;
+	live->duty.listens_only_in_crowd = clock_will_do;
+	live->duty.interval_ns = clock_will_do ? MIN(interval_ns, safe_ns) : interval_ns;
+	capture_add_ring_fds(capture, &live->duty.fds);
+	return crew_start(&live->duty, &live->crew);
 }
 
 size_t live_take_volume(struct live *live)
@@ -181,8 +169,7 @@ struct error *live_finish(struct live *live)
 	crew_cleanup(&live->crew);
 	for (bool is_whole = false; !is_whole && !live->error;) {
 		is_whole =
-			sweep(live, &(struct turn){ .ready_fd = live->timer, .scratch = scratch })
-				.is_whole;
+			sweep(live, &(struct turn){ .ready_fd = -1, .scratch = scratch }).is_whole;
 		while (has_work(live))
 			read_sweep(live);
 	}
