@@ -25,6 +25,7 @@ struct capture {
 	struct rings rings;
 	struct counters counters;
 	uint32_t tracker;
+	bool first_tracks;		   /* then the tracker is never opened */
 	VEC(struct switch_state) switches; /* by event */
 	struct repeats repeats;
 };
@@ -74,7 +75,7 @@ uint64_t capture_time_to_fill(const struct capture *capture)
 
 size_t capture_thread_count(const struct capture *capture)
 {
-	return capture->recording->events.at[capture->tracker]->ids.len / capture->rings.cpus.len;
+	return capture->recording->events.at[0]->ids.len / capture->rings.cpus.len;
 }
 
 void capture_prepare_attr(const struct target *target, struct perf_event_attr *attr)
@@ -90,32 +91,40 @@ void capture_prepare_attr(const struct target *target, struct perf_event_attr *a
 	attr->exclude_callchain_kernel |= attr->exclude_kernel;
 }
 
-/* Any thread of a process can map code, on any CPU, whichever of them are sampled. */
-static struct error *open_tracker(struct capture *capture, event_spec_vec *specs,
-				  enum following following)
+static void copy_following(struct perf_event_attr *to, const struct perf_event_attr *from)
 {
-	const struct target *sampled = capture->target;
-	struct target whole = { .all_cpus = target_is_whole_cpus(sampled),
-				.command_pid = sampled->command_pid };
-	AUTO(vec) int_vec pids = { 0 };
-	target_processes(sampled, &pids);
-	whole.pids = pids;
+	to->comm = from->comm;
+	to->comm_exec = from->comm_exec;
+	to->task = from->task;
+	to->mmap = from->mmap;
+	to->mmap2 = from->mmap2;
+	to->mmap_data = from->mmap_data;
+	to->build_id = from->build_id;
+}
+
+static struct error *add_tracker(struct capture *capture, event_spec_vec *specs,
+				 enum following following, const struct target *whole)
+{
 	vec_push(specs, { .name = must_strdup("dummy"),
 			  .attr = idle_attr(),
 			  .leader = specs->len,
 			  .picks_levels = true });
 	struct perf_event_attr *attr = &vec_last(specs)->attr;
 	capture->tracker = (uint32_t)specs->len - 1;
-	capture_prepare_attr(&whole, attr);
+	capture_prepare_attr(whole, attr);
 	attr->comm = attr->comm_exec = attr->task = true;
 	attr->mmap = attr->mmap2 = attr->build_id = following != FOLLOW_TASKS;
 	attr->mmap_data = following == FOLLOW_ALL_MAPPINGS;
 	attr->disabled = true;
-	attr->enable_on_exec = target_is_command(&whole);
-	TRY(opener_negotiate(vec_last(specs), &whole, capture->access, &(bool){ false }));
-	return opener_open(&(struct opening){ specs, capture->tracker, specs->len, &whole,
-					      &capture->rings.cpus, capture->rings.by_cpu.at,
-					      capture->access, &capture->counters });
+	attr->enable_on_exec = target_is_command(whole);
+	return opener_negotiate(vec_last(specs), whole, capture->access, &(bool){ false });
+}
+
+/* Each event costs time for every thread and CPU, so one that is everywhere may as well track. */
+static bool is_everywhere(const struct event_spec *spec, const struct target *target)
+{
+	return spec->attr.inherit && !spec->attr.pinned && !spec->cpus.len && !target->cpus.len &&
+	       !target->tids.len;
 }
 
 static struct error *describe_events(const event_spec_vec *specs, struct recording *recording)
@@ -151,16 +160,29 @@ static void switch_event(const struct capture *capture, uint32_t event, bool on)
 }
 
 struct error *capture_open(struct capture *capture, event_spec_vec *specs, enum following following,
-			   struct recording *recording)
+			   bool stays_on, struct recording *recording)
 {
 	const struct target *target = capture->target;
 	capture->recording = recording;
 	capture->repeats = (struct repeats){ .recording = recording, .cpus = &capture->rings.cpus };
-	TRY(opener_open(&(struct opening){ specs, 0, specs->len, target,
+	/* Any thread of a process can map code, on any CPU, whichever of them are sampled. */
+	AUTO(vec) int_vec pids = { 0 };
+	target_processes(target, &pids);
+	const struct target whole = { .pids = pids,
+				      .all_cpus = target_is_whole_cpus(target),
+				      .command_pid = target->command_pid };
+	TRY(add_tracker(capture, specs, following, &whole));
+	capture->first_tracks = stays_on && is_everywhere(&specs->at[0], target);
+	if (capture->first_tracks)
+		copy_following(&specs->at[0].attr, &vec_last(specs)->attr);
+	TRY(opener_open(&(struct opening){ specs, 0, capture->tracker, target,
 					   target->cpus.len ? &target->cpus : &capture->rings.cpus,
 					   capture->rings.by_cpu.at, capture->access,
 					   &capture->counters }));
-	TRY(open_tracker(capture, specs, following));
+	if (!capture->first_tracks)
+		TRY(opener_open(&(struct opening){ specs, capture->tracker, specs->len, &whole,
+						   &capture->rings.cpus, capture->rings.by_cpu.at,
+						   capture->access, &capture->counters }));
 	TRY(describe_events(specs, recording));
 	vec_cover(&capture->switches, specs->len);
 	vec_each(opened, &capture->counters.all)
@@ -170,6 +192,15 @@ struct error *capture_open(struct capture *capture, event_spec_vec *specs, enum 
 	if (!target_is_command(target))
 		switch_event(capture, capture->tracker, true);
 	return NULL;
+}
+
+void capture_follow(struct capture *capture)
+{
+	if (!capture->first_tracks || target_is_command(capture->target))
+		return;
+	capture->switches.at[0].off_ns = monotonic_ns();
+	capture->switches.at[0].on_ns = UINT64_MAX;
+	switch_event(capture, 0, true);
 }
 
 bool capture_switch(struct capture *capture, const char *name, bool on)

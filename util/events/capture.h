@@ -25,10 +25,14 @@ enum following { FOLLOW_TASKS, FOLLOW_CODE, FOLLOW_ALL_MAPPINGS };
 void capture_prepare_attr(const struct target *target, struct perf_event_attr *attr);
 /*
  * Opens negotiated events, and appends to `specs` one more that follows processes and their
- * mappings from now on. Adds them all to `recording`, which must outlive the capture.
+ * mappings. Adds them all to `recording`, which must outlive the capture. `stays_on` promises that
+ * they will be switched off only at the end.
  */
 MUST_USE struct error *capture_open(struct capture *capture, event_spec_vec *specs,
-				    enum following following, struct recording *recording);
+				    enum following following, bool stays_on,
+				    struct recording *recording);
+/* Makes sure that running processes are followed from now on. The rings must be being emptied. */
+void capture_follow(struct capture *capture);
 /* Switches all the caller's events, or those with this name. False when there is no such event. */
 bool capture_switch(struct capture *capture, const char *name, bool on);
 

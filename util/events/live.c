@@ -107,6 +107,7 @@ struct live *live_create(void)
 	struct live *live = NEW(struct live);
 	*live = (struct live){ .duty = { .take_turn = take_turn, .scratch_size = JOINED_SIZE },
 			       .filter = { pass_record, pass_pause },
+			       .is_reading = true,
 			       .reader = reader_for_feeding() };
 	return live;
 }
@@ -129,9 +130,13 @@ struct recording *live_recording(struct live *live)
 	return reader_recording(live->reader);
 }
 
-byte_buf *live_preface(struct live *live)
+void live_begin_reading(struct live *live, byte_buf *preface)
 {
-	return &live->preface;
+	if (preface) {
+		live->preface = *preface;
+		*preface = (byte_buf){ 0 };
+	}
+	live->is_reading = false;
 }
 
 struct error *live_start(struct live *live, struct capture *capture, uint64_t interval_ns,

@@ -20,8 +20,9 @@ struct recording *live_recording(struct live *live);
  */
 MUST_USE struct error *live_start(struct live *live, struct capture *capture, uint64_t interval_ns,
 				  struct record_handler *handler);
-/* Records that are added here before live_start() are read first. */
-byte_buf *live_preface(struct live *live);
+/* Until this, records only wait. Takes over the contents of `preface`, if any, and reads them
+ * first. */
+void live_begin_reading(struct live *live, byte_buf *preface);
 /* How many bytes the rings have given since the last call. */
 size_t live_take_volume(struct live *live);
 /* Whether the reader has stopped with an error. */

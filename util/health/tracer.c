@@ -136,7 +136,8 @@ static struct error *open_events(struct tracer *tracer, enum evidence_kind evide
 	}
 	TRY(capture_create(&tracer->target, &tracer->access,
 			   keeps_detail(tracer) ? 8 * MIB : 512 * KIB, &tracer->capture));
-	return capture_open(tracer->capture, &specs, FOLLOW_TASKS, live_recording(tracer->live));
+	return capture_open(tracer->capture, &specs, FOLLOW_TASKS, false,
+			    live_recording(tracer->live));
 }
 
 static struct error *start_recording(struct tracer *tracer)
@@ -180,6 +181,7 @@ struct error *tracer_open(const struct tracer_options *options, struct tracer **
 		TRY(start_recording(tracer));
 	if (tracer->capture) {
 		TRY(live_start(tracer->live, tracer->capture, 15 * NS_PER_MS, &tracer->handler));
+		live_begin_reading(tracer->live, NULL);
 		tracer->is_running = true;
 		if (tracer->evidence == EVIDENCE_TRACEPOINTS)
 			capture_switch(tracer->capture, NULL, true);

@@ -243,6 +243,7 @@ static void add_stored_event(struct pipeline *pipeline, const struct event *capt
 		attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
 	}
 	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = captured->index == 0;
+	attr.mmap_data = attr.build_id = false;
 	struct event *event = recording_add_event(&pipeline->stored, &attr);
 	event_rename(event, captured->name);
 	event->leader = captured->leader;

@@ -231,7 +231,7 @@ struct error *plan_capture(const struct record_options *options, const struct ta
 	/* To unwind raw stacks, perf reads the tables through the mappings that hold them. */
 	TRY(capture_open(capture, &specs,
 			 plan.stacks.mode == STACKS_RAW ? FOLLOW_ALL_MAPPINGS : FOLLOW_CODE,
-			 recording));
+			 !options->control && !options->delay_ms, recording));
 	if (plan.fell_to_user)
 		note_add(notes, "user-only",
 			 "recording user code only, because kernel.perf_event_paranoid is %d; sudo "

@@ -44,9 +44,8 @@ void recorder_destroy(struct recorder *recorder)
 static void describe_running_code(struct recorder *recorder)
 {
 	const struct recording *captured = live_recording(recorder->live);
-	const struct synthesis job = { live_preface(recorder->live),
-				       &(*vec_last(&captured->events))->attr,
-				       { 0 } };
+	byte_buf records = { 0 };
+	const struct synthesis job = { &records, &(*vec_last(&captured->events))->attr, { 0 } };
 	AUTO(vec) int_vec pids = { 0 };
 	bool samples_kernel = false;
 	vec_each(event, &captured->events)
@@ -58,6 +57,7 @@ static void describe_running_code(struct recorder *recorder)
 	target_processes(&recorder->target, &pids);
 	vec_each(pid, &pids)
 		synthesize_process(&job, *pid);
+	live_begin_reading(recorder->live, &records);
 }
 
 struct error *recorder_prepare(const struct record_options *options, note_vec *notes,
@@ -88,7 +88,6 @@ struct error *recorder_prepare(const struct record_options *options, note_vec *n
 	TRY(pipeline_create(options, live_recording(recorder->live), &recorder->file,
 			    target_is_attached(&recorder->target) ? 0 : recorder->workload.pid,
 			    &recorder->pipeline));
-	describe_running_code(recorder);
 	*result = TAKE(recorder);
 	return NULL;
 }
@@ -96,6 +95,8 @@ struct error *recorder_prepare(const struct record_options *options, note_vec *n
 static struct error *start(struct recorder *recorder, int *status)
 {
 	const struct record_options *options = recorder->options;
+	capture_follow(recorder->capture);
+	describe_running_code(recorder);
 	if (options->delay_ms == 0 && !target_is_command(&recorder->target))
 		capture_switch(recorder->capture, NULL, true);
 	recorder->is_watching = options->command && !target_is_attached(&recorder->target);
