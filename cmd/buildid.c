@@ -56,7 +56,8 @@ static struct error *list(struct action *action)
 	if (file)
 		action_list(action, &file->build_id, path, NULL);
 	else if (action->call->cache)
-		cache_list(action->call->cache, &entries);
+		cache_list(action->call->cache, action->settings->format ? LIST_ALL : LIST_NAMES,
+			   &entries);
 	vec_each(entry, &entries)
 		list_entry(action, entry, NULL);
 	return NULL;
@@ -106,7 +107,7 @@ static struct error *take_out(struct action *action, const char *wanted, bool by
 		TRY(elf_file_open_path(wanted, &file));
 		id = file->build_id;
 	}
-	cache_list(action->call->cache, &entries);
+	cache_list(action->call->cache, LIST_ALL, &entries);
 	vec_each(entry, &entries)
 		if (by_path ? !wanted || streq(entry->path, real   ? real
 							    : gone ? gone
@@ -140,7 +141,7 @@ static struct error *verify(struct action *action)
 {
 	AUTO(cache_entries) cache_entry_vec entries = { 0 };
 	size_t damaged = 0;
-	cache_list(action->call->cache, &entries);
+	cache_list(action->call->cache, LIST_ALL, &entries);
 	vec_each(entry, &entries) {
 		AUTO(error) struct error *problem = cache_verify(entry);
 		list_entry(action, entry, problem ? problem->message : "ok");
@@ -161,7 +162,7 @@ static struct error *collect_garbage(struct action *action)
 	const struct cache_limits limits = { (uint64_t)action->settings->max_size,
 					     action->settings->max_age_ns };
 	AUTO(cache_entries) cache_entry_vec entries = { 0 };
-	cache_list(action->call->cache, &entries);
+	cache_list(action->call->cache, LIST_ALL, &entries);
 	cache_choose_evictions(&entries, limits);
 	vec_each(entry, &entries)
 		TRY(evict(action, entry));

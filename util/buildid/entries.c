@@ -1,6 +1,5 @@
 #include "buildid/entries.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -9,106 +8,6 @@
 
 #define LARGE_CACHE (UINT64_C(10) << 30)
 #define LITTER_AGE_NS (3600 * NS_PER_SEC)
-
-static void entry_cleanup(struct cache_entry *entry)
-{
-	free(entry->folder);
-	free(entry->path);
-	str_vec_cleanup(&entry->files);
-}
-
-void cache_entries_cleanup(cache_entry_vec *entries)
-{
-	vec_each(entry, entries)
-		entry_cleanup(entry);
-	vec_free(entries);
-}
-
-bool cache_parse_entry_name(const char *name, struct cache_key *key, char **path)
-{
-	const char *last = path_base(name), *stamp = after_prefix(last, "stamp-");
-	*key = (struct cache_key){ .stamp = stamp ? (uint32_t)strtoul(stamp, NULL, 16) : 0 };
-	if (last == name || (!key->stamp && (strlen(last) < 8 || !build_id_parse(last, &key->id))))
-		return false;
-	key->path = *path =
-		must_asprintf("%s%.*s", *name == '[' ? "" : "/", (int)(last - name - 1), name);
-	return true;
-}
-
-/* Takes over `entry`. `name` is its place under the root. */
-static void add_entry(const char *root, const char *name, struct cache_entry *entry,
-		      cache_entry_vec *entries)
-{
-	struct cache_key key;
-	if (!cache_parse_entry_name(name, &key, &entry->path)) {
-		entry_cleanup(entry);
-		return;
-	}
-	entry->folder = must_asprintf("%s/%s", root, name);
-	entry->id = key.id;
-	entry->stamp = key.stamp;
-	vec_push(entries, *entry);
-}
-
-/* Takes over `fd`. A cache can have many thousands of folders, so each costs as few calls as may
- * be. */
-static void walk(const char *root, const char *name, int fd, unsigned depth,
-		 cache_entry_vec *entries)
-{
-	enum { DEEPEST = 256 };
-	AUTO(fd) int folder = fd;
-	struct cache_entry entry = { 0 };
-	struct stat status;
-	char listing[2 * KIB] __attribute__((aligned(8)));
-	for (ssize_t size;
-	     depth <= DEEPEST && (size = getdents64(folder, listing, sizeof(listing))) > 0;) {
-		for (const struct dirent64 *item = (void *)listing;
-		     (const char *)item < listing + size;
-		     item = (const void *)((const char *)item + item->d_reclen)) {
-			const char *inner = item->d_name;
-			if (streq(inner, ".") || streq(inner, "..") ||
-			    (!depth && (streq(inner, ".build-id") || streq(inner, CACHE_MISSES))))
-				continue;
-			AUTO(heap)
-			char *path = must_asprintf("%s%s%s", name, depth ? "/" : "", inner);
-			if (item->d_type == DT_DIR ||
-			    fstatat(folder, inner, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-			    !S_ISREG(status.st_mode)) {
-				walk(root, path,
-				     openat(folder, inner,
-					    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
-				     depth + 1, entries);
-			} else if (cache_is_entry_file(inner) ||
-				   after_prefix(inner, DRAFT_PREFIX)) {
-				entry.size += (uint64_t)status.st_size;
-				vec_push(&entry.files, must_strdup(inner));
-			} else {
-				/* Old versions of perf kept the binary where the entry's folder now
-				 * is. */
-				add_entry(root, path,
-					  &(struct cache_entry){
-						  .size = (uint64_t)status.st_size,
-						  .used_ns = timespec_ns(status.st_mtim) },
-					  entries);
-			}
-		}
-	}
-	if (!entry.files.len)
-		return;
-	entry.used_ns = fstat(folder, &status) == 0 ? timespec_ns(status.st_mtim) : 0;
-	add_entry(root, name, &entry, entries);
-}
-
-DEFINE_ORDER(by_folder, struct cache_entry)
-{
-	return strverscmp(a->folder, b->folder);
-}
-
-void cache_list(const char *root, cache_entry_vec *entries)
-{
-	walk(root, "", open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC), 0, entries);
-	vec_sort(entries, by_folder);
-}
 
 static struct error *verify_elf(const struct cache_entry *entry, const char *path)
 {
@@ -189,7 +88,7 @@ void cache_choose_evictions(cache_entry_vec *entries, struct cache_limits limits
 		    (!limits.age_ns || entries->at[evicted].used_ns + limits.age_ns >= now))
 			break;
 	while (entries->len > evicted)
-		entry_cleanup(&entries->at[--entries->len]);
+		cache_entry_cleanup(&entries->at[--entries->len]);
 }
 
 static void remove_if_old(const char *folder, const char *name)
@@ -206,7 +105,7 @@ void cache_sweep(const char *root)
 	AUTO(cache_entries) cache_entry_vec entries = { 0 };
 	AUTO(heap) char *misses = must_asprintf("%s/" CACHE_MISSES, root);
 	AUTO(str_vec) str_vec markers = { 0 };
-	cache_list(root, &entries);
+	cache_list(root, LIST_ALL, &entries);
 	vec_each(entry, &entries)
 		vec_each(name, &entry->files)
 			if (after_prefix(*name, DRAFT_PREFIX))
@@ -243,7 +142,7 @@ void cache_mind_size(const char *root, uint64_t cap, uint64_t spared_since_ns, n
 	AUTO(cache_entries) cache_entry_vec entries = { 0 };
 	if (!cap && !is_time_to_measure(root))
 		return;
-	cache_list(root, &entries);
+	cache_list(root, LIST_ALL, &entries);
 	if (!cap && total_size(&entries) > LARGE_CACHE) {
 		note_add(notes, "large-cache", "the cache in %s has grown to %s", root,
 			 human_size(total_size(&entries)).text);

@@ -1,23 +1,7 @@
-/* The cache as a whole: what it holds, and taking things out. */
+/* Checking the cache's entries, and taking them out. */
 #pragma once
 
-#include "buildid/cache.h"
-
-struct cache_entry {
-	char *folder;
-	char *path; /* of the binary */
-	struct build_id id;
-	uint32_t stamp;
-	str_vec files;
-	uint64_t size, used_ns;
-};
-typedef VEC(struct cache_entry) cache_entry_vec;
-
-/* Sorted by path. */
-void cache_list(const char *root, cache_entry_vec *entries);
-void cache_entries_cleanup(cache_entry_vec *entries);
-/* Reads an entry's name, such as "usr/bin/ls/ID", into a key whose path the caller frees. */
-bool cache_parse_entry_name(const char *name, struct cache_key *key, char **path);
+#include "buildid/listing.h"
 /* Whether each file is what its entry says. */
 MUST_USE struct error *cache_verify(const struct cache_entry *entry);
 MUST_USE struct error *cache_remove(const char *root, const struct cache_entry *entry);
