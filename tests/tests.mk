@@ -15,6 +15,8 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libtprof.a
 $(BUILD)/tests/fuzz/%: $(BUILD)/tests/fuzz/%.o $(if $(FUZZING),,$(BUILD)/tests/fuzz/driver/replay.o) $(BUILD)/libtprof.a
 	@$(LINK) $(if $(FUZZING),-fsanitize=fuzzer) -o $@ $^ $(LDLIBS)
 
+$(BUILD)/tests/fuzz/system: private LDLIBS += -Wl,--wrap=open64,--wrap=openat64
+
 .SECONDARY: $(UNIT_TESTS:=.o) $(FUZZERS:=.o) $(BUILD)/tests/fuzz/driver/replay.o
 -include $(UNIT_TESTS:=.d) $(FUZZERS:=.d)
 

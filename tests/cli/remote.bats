@@ -80,7 +80,9 @@ is_gone() {
 
 @test "a bad target is refused, and costs no earlier recording" {
 	echo precious >perf.data
-	fails 125 'names no host' tprof record --target ssh://-oProxyCommand=x true
+	for address in -oProxyCommand=x '[-oProxyCommand=x]' -oProxyCommand=x@box '[]' '[::1' @box box: box:22x; do
+		TPROF_SSH_COMMAND=false fails 125 'names no host' tprof record --target "ssh://$address" true
+	done
 	fails 125 'not a target' tprof record --target box true
 	TPROF_SSH_COMMAND=false fails 125 'cannot reach' tprof record --target ssh://box true
 	equals "$(<perf.data)" precious

@@ -1,4 +1,4 @@
-/* Everything that is parsed from text: config, event names, option values and symbols. */
+/* Everything that is parsed from text: config, event names, option values, URLs and symbols. */
 #include "base/parse.h"
 #include "config/config.h"
 #include "config/dialect.h"
@@ -7,6 +7,7 @@
 #include "output/script.h"
 #include "output/view.h"
 #include "record/options.h"
+#include "remote/address.h"
 #include "symbol/breakpad.h"
 #include "symbol/jit.h"
 #include "symbol/kallsyms.h"
@@ -66,6 +67,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(event_specs) event_spec_vec specs = { 0 };
 	AUTO(filter) struct filter filter = { 0 };
 	AUTO(kallsyms) struct kallsyms list;
+	AUTO(ssh_address) struct ssh_address address;
+
+	if (ssh_address_parse(text, &address) && strchr("-", *address.destination))
+		abort();
 
 	error_free(config_load_text(config, "fuzz", (const char *)data, size));
 	edit_as_config(data, size, NULL);

@@ -135,6 +135,19 @@ TEST(an_ancestors_quota_starves_in_either_version)
 		{ "sys/fs/cgroup/cpu/cpu.stat", "throttled_time ", 100 * MS },
 		{ 0 }
 	};
+	static const struct snapshot_file odd_names[] = {
+		HALF_IDLE,
+		{ "proc/self/mountinfo",
+		  "29 20 0:26 /a /other rw - cgroup2 cgroup2 rw\n"
+		  "30 20 0:26 /a\\134x2db /my\\040groups rw - cgroup2 cgroup2 rw\n",
+		  0 },
+		{ "proc/1/cgroup", "0::/a\\x2db\n", 0 },
+		{ "my groups/cpu.max", "50000 100000\n", 0 },
+		{ "my groups/cpu.stat", "throttled_usec ", 100000 },
+		{ 0 }
+	};
+	assert_starved(judge_snapshots("quota-odd", odd_names, half_served, &usual), CAUSE_QUOTA,
+		       1);
 	assert_starved(judge_snapshots("quota-2", second, half_served, &usual), CAUSE_QUOTA, 1);
 	assert_starved(judge_snapshots("quota-1", first, half_served, &usual), CAUSE_QUOTA, 1);
 }

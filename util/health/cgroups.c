@@ -2,6 +2,20 @@
 #include "base/file.h"
 #include "health/counters.h"
 
+/* In mountinfo, a blank or a backslash is a backslash and three octal digits. */
+static char *unescape(char *path)
+{
+	char *to = path;
+	for (const char *at = path; *at; at++) {
+		const bool is_escape = *at == '\\' && strspn(at + 1, "01234567") >= 3;
+		*to++ = (char)(is_escape ? (at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0')
+					 : *at);
+		at += is_escape ? 3 : 0;
+	}
+	*to = '\0';
+	return path;
+}
+
 void cgroups_init(struct cgroups *cgroups, const char *root)
 {
 	AUTO(heap) char *text = read_text("%s/proc/self/mountinfo", root);
@@ -12,13 +26,14 @@ void cgroups_init(struct cgroups *cgroups, const char *root)
 		AUTO(str_vec) str_vec words = { 0 };
 		if (type)
 			str_vec_split(&words, line, " ");
-		if (words.len >= 9)
-			vec_push(&cgroups->mounts,
-				 { after_prefix(type, " - cgroup2")
-					   ? must_strdup("")
-					   : must_asprintf(",%s,", *vec_last(&words)),
-				   must_strdup(streq(words.at[3], "/") ? "" : words.at[3]),
-				   must_asprintf("%s%s", root, words.at[4]) });
+		if (words.len >= 9 && *words.at[4] == '/')
+			vec_push(
+				&cgroups->mounts,
+				{ after_prefix(type, " - cgroup2")
+					  ? must_strdup("")
+					  : must_asprintf(",%s,", *vec_last(&words)),
+				  must_strdup(streq(words.at[3], "/") ? "" : unescape(words.at[3])),
+				  must_asprintf("%s%s", root, unescape(words.at[4])) });
 	}
 }
 
@@ -61,7 +76,7 @@ static void watch_hierarchy(struct cgroups *cgroups, const char *controllers, co
 		return;
 	vec_each(mount, &cgroups->mounts) {
 		const char *inside = after_prefix(path, mount->root);
-		if (!inside || strstr(inside, "/..") ||
+		if (!inside || (*inside && *inside != '/') || strstr(inside, "/..") ||
 		    (*wanted ? !strstr(mount->controllers, wanted) : *mount->controllers != '\0'))
 			continue;
 		AUTO(heap)

@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "elf/elf_file.h"
+#include "remote/address.h"
 #include "remote/frames.h"
 
 #define LACKS_AGENT "tprof-lacks "
@@ -32,26 +33,19 @@ static void add_words(str_vec *words, const char *const *more)
 		vec_push(words, must_strdup(*more));
 }
 
-static struct error *route_by_ssh(struct route *route, const char *address)
+static struct error *route_by_ssh(struct route *route, const char *text)
 {
-	const char *custom = getenv("TPROF_SSH_COMMAND"), *at = strrchr(address, '@'),
-		   *host = at ? at + 1 : address;
-	const bool is_bracketed = *host == '[' && strchr(host, ']');
-	const char *end = is_bracketed ? strchr(host, ']') + 1 : host + strcspn(host, ":/");
-	AUTO(heap)
-	char *port = *end == ':' ? must_strndup(end + 1, strspn(end + 1, "0123456789")) : NULL;
+	const char *custom = getenv("TPROF_SSH_COMMAND");
 	AUTO(heap)
 	char *script = must_asprintf("exec %s \"$@\"", custom && *custom ? custom : "ssh");
-	const char *rest = end + (port ? 1 + strlen(port) : 0);
-	if (end == host || *address == '-' || *host == '-' || (port && !*port) ||
-	    (*rest && !streq(rest, "/")))
+	AUTO(ssh_address) struct ssh_address address;
+	if (!ssh_address_parse(text, &address))
 		return error_hint(error_usage("%s names no host", route->url),
 				  "write it as ssh://[USER@]HOST[:PORT]");
-	add_words(&route->words, (const char *const[]){ "sh", "-c", script, "ssh", "-T",
-							port ? "-p" : NULL, port, NULL });
-	vec_push(&route->words,
-		 must_asprintf("%.*s%.*s", (int)(host - address), address,
-			       (int)(end - host) - 2 * is_bracketed, host + is_bracketed));
+	add_words(&route->words,
+		  (const char *const[]){ "sh", "-c", script, "ssh", "-T",
+					 address.port ? "-p" : NULL, address.port, NULL });
+	vec_push(&route->words, TAKE(address.destination));
 	return NULL;
 }
 
