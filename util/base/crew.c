@@ -20,6 +20,7 @@ enum {
 	/* A member gets one turn while each rival runs once, for about 3 ms. */
 	RIVALS_PER_MEMBER = 10,
 };
+#define DISMISSAL (ON_THE_CLOCK - 1)
 #define CENSUS_INTERVAL_NS (15 * NS_PER_MS)
 
 struct member {
@@ -58,19 +59,21 @@ static void wake_promptly(void)
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
-static bool listen_to(const struct crew *crew, int fd, uint32_t manner)
+static bool listen_to(const struct crew *crew, int fd, size_t source, uint32_t manner)
 {
 	return epoll_ctl(crew->events, EPOLL_CTL_ADD, fd,
-			 &(struct epoll_event){ EPOLLIN | manner, { .fd = fd } }) == 0;
+			 &(struct epoll_event){ EPOLLIN | manner, { .u64 = source } }) == 0;
 }
 
 static bool start_listening(struct crew *crew)
 {
-	bool listens = true;
-	if (!atomic_exchange(&crew->is_listening, true))
-		vec_each(fd, &crew->duty->fds)
-			listens = listens && listen_to(crew, *fd, EPOLLET);
-	return listens;
+	const int_vec *fds = &crew->duty->fds;
+	if (atomic_exchange(&crew->is_listening, true))
+		return true;
+	for (size_t i = 0; i < fds->len; i++)
+		if (fds->at[i] >= 0 && !listen_to(crew, fds->at[i], i, EPOLLET))
+			return false;
+	return true;
 }
 
 struct census {
@@ -151,14 +154,14 @@ static void serve(struct task *task)
 		sem_post(&crew->is_ready);
 	}
 	for (uint64_t booked_ns = 0;;) {
-		struct epoll_event event = { .data.fd = -1 };
+		struct epoll_event event = { .data.u64 = ON_THE_CLOCK };
 		size_up_crowd(crew);
 		recruit(crew);
 		booked_ns = booked_ns > monotonic_ns() ? booked_ns : book_turn(crew);
 		epoll_wait(crew->events, &event, 1, milliseconds_until(booked_ns));
-		if (event.data.fd == crew->dismissal)
+		if (event.data.u64 == DISMISSAL)
 			return;
-		crew->duty->take_turn(crew->duty, &(struct turn){ event.data.fd, member->scratch,
+		crew->duty->take_turn(crew->duty, &(struct turn){ event.data.u64, member->scratch,
 								  crew->is_crowded });
 	}
 }
@@ -179,7 +182,8 @@ struct error *crew_start(struct duty *duty, struct crew **result)
 	crew->load = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
 	crew->events = epoll_create1(EPOLL_CLOEXEC);
 	crew->dismissal = eventfd(0, EFD_CLOEXEC);
-	if (crew->events < 0 || crew->dismissal < 0 || !listen_to(crew, crew->dismissal, 0) ||
+	if (crew->events < 0 || crew->dismissal < 0 ||
+	    !listen_to(crew, crew->dismissal, DISMISSAL, 0) ||
 	    (!duty->listens_only_in_crowd && !start_listening(crew)))
 		return error_hint(error_system(errno, "cannot wait for input"),
 				  "raise the limit that `ulimit -n` shows");

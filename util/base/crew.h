@@ -6,8 +6,10 @@
 #pragma once
 #include "base/error.h"
 
+#define ON_THE_CLOCK SIZE_MAX
+
 struct turn {
-	int ready_fd;	  /* -1 when it is just time for a turn */
+	size_t source;	  /* which of the duty's descriptors signalled, or ON_THE_CLOCK */
 	uint8_t *scratch; /* the member's own; on its stack, a profiler would copy it with each
 			     sample */
 	bool is_crowded;  /* losing the CPU would mean a long wait */
@@ -20,7 +22,7 @@ struct duty {
 	/* A turn is taken at each interval, and each time that one of the descriptors signals
 	 * input. */
 	uint64_t interval_ns;
-	int_vec fds;
+	int_vec fds; /* -1 is skipped */
 	bool listens_only_in_crowd;
 	size_t scratch_size;
 	size_t known_rivals; /* threads that exist already, and may all get busy at once */

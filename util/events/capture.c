@@ -3,9 +3,7 @@
 #include <time.h>
 
 #include "base/file.h"
-
 #include "events/repeats.h"
-#include "events/rings.h"
 #include "events/tracefs.h"
 
 /*
@@ -14,7 +12,6 @@
  */
 struct switch_state {
 	bool is_on;
-	_Atomic uint64_t off_ns, on_ns;
 	uint64_t repeat_at_ns;
 };
 
@@ -25,8 +22,10 @@ struct capture {
 	struct rings rings;
 	struct counters counters;
 	uint32_t tracker;
-	bool first_tracks;		   /* then the tracker is never opened */
-	VEC(struct switch_state) switches; /* by event */
+	bool first_tracks; /* then the tracker is never opened */
+	/* By event. */
+	VEC(struct switch_state) switches;
+	VEC(struct time_off) times_off;
 	struct repeats repeats;
 };
 
@@ -35,6 +34,7 @@ void capture_destroy(struct capture *capture)
 	counters_cleanup(&capture->counters);
 	rings_cleanup(&capture->rings);
 	vec_free(&capture->switches);
+	vec_free(&capture->times_off);
 	repeats_cleanup(&capture->repeats);
 	free(capture);
 }
@@ -52,25 +52,6 @@ struct error *capture_create(const struct target *target, const struct access *a
 size_t capture_ring_size(const struct capture *capture)
 {
 	return capture->rings.size;
-}
-
-size_t capture_total_size(const struct capture *capture)
-{
-	return capture->rings.size * capture->rings.cpus.len;
-}
-
-uint64_t capture_time_to_fill(const struct capture *capture)
-{
-	enum { SAMPLE_WITHOUT_STACK = 2 * KIB };
-	uint64_t bytes_per_second = 50 * MIB; /* from a thread that does nothing but map memory */
-	for (uint32_t i = 0; i < capture->tracker; i++) {
-		const struct event *event = capture->recording->events.at[i];
-		if (!event_counts_time(event) || !event->attr.freq)
-			return 0;
-		bytes_per_second += event->attr.sample_freq *
-				    (SAMPLE_WITHOUT_STACK + event->attr.sample_stack_user);
-	}
-	return capture->rings.size * NS_PER_SEC / bytes_per_second;
 }
 
 size_t capture_thread_count(const struct capture *capture)
@@ -185,6 +166,7 @@ struct error *capture_open(struct capture *capture, event_spec_vec *specs, enum 
 						   capture->access, &capture->counters }));
 	TRY(describe_events(specs, recording));
 	vec_cover(&capture->switches, specs->len);
+	vec_cover(&capture->times_off, specs->len);
 	vec_each(opened, &capture->counters.all)
 		if (opened->id)
 			recording_add_id(recording, recording->events.at[opened->event],
@@ -198,8 +180,8 @@ void capture_follow(struct capture *capture)
 {
 	if (!capture->first_tracks || target_is_command(capture->target))
 		return;
-	capture->switches.at[0].off_ns = monotonic_ns();
-	capture->switches.at[0].on_ns = UINT64_MAX;
+	capture->times_off.at[0].from_ns = monotonic_ns();
+	capture->times_off.at[0].until_ns = UINT64_MAX;
 	switch_event(capture, 0, true);
 }
 
@@ -210,11 +192,12 @@ bool capture_switch(struct capture *capture, const char *name, bool on)
 	for (uint32_t i = 0; i < capture->tracker; i++) {
 		const struct event *event = capture->recording->events.at[i];
 		struct switch_state *state = &capture->switches.at[i];
+		struct time_off *off = &capture->times_off.at[i];
 		if (name ? !streq(name, event->name) : event->leader != i)
 			continue;
-		if (!on && state->on_ns != UINT64_MAX)
-			state->off_ns = now;
-		state->on_ns = on ? MIN(state->on_ns, now) : UINT64_MAX;
+		if (!on && off->until_ns != UINT64_MAX)
+			off->from_ns = now;
+		off->until_ns = on ? MIN(off->until_ns, now) : UINT64_MAX;
 		state->is_on = on;
 		state->repeat_at_ns = now + 5 * NS_PER_MS;
 		switch_event(capture, i, on);
@@ -234,139 +217,14 @@ void capture_repeat_switches(struct capture *capture)
 	}
 }
 
-static bool was_switched_off(const struct capture *capture, const struct event *event,
-			     const struct record *record)
+struct sweeper capture_sweeper(const struct capture *capture)
 {
-	const struct switch_state *state = &capture->switches.at[event->leader];
-	const uint64_t time = state->off_ns ? record_time(capture->recording, record) : 0;
-	return time > state->off_ns && time < state->on_ns;
-}
-
-void capture_add_ring_fds(const struct capture *capture, int_vec *fds)
-{
-	vec_each(ring, &capture->rings.by_cpu)
-		if (*ring)
-			vec_push(fds, ring_fd(*ring));
+	return (struct sweeper){ &capture->rings, capture->recording, capture->times_off.at };
 }
 
 bool capture_is_repeat(struct capture *capture, const struct record *record)
 {
 	return target_is_attached(capture->target) && repeats_include(&capture->repeats, record);
-}
-
-/* A record in a ring, and how much of it is worth keeping. */
-struct catch
-{
-	struct record record;
-	struct sample sample;
-	size_t size;
-};
-
-static bool catch_next(const struct capture *capture, struct ring_reading *reading,
-		       struct catch *catch)
-{
-	enum { STACK_TRAILER = 32 };
-	const uint8_t *bytes = ring_next(reading, &catch->size);
-	if (!bytes)
-		return false;
-	catch->record = record_at(bytes, false);
-	catch->record.body.end = bytes + catch->size;
-	catch->sample.has_stack = false;
-	const struct event *event = catch->record.type == PERF_RECORD_SAMPLE
-					    ? record_event(capture->recording, &catch->record)
-					    : NULL;
-	if (!event)
-		return true;
-	if (was_switched_off(capture, event, &catch->record) ||
-	    (event_has(event, PERF_SAMPLE_STACK_USER) &&
-	     error_discard(sample_decode(event, &catch->record, &catch->sample))))
-		catch->size = 0;
-	else if (catch->sample.has_stack)
-		catch->size = (size_t)(catch->sample.stack.end - bytes) + STACK_TRAILER;
-	return true;
-}
-
-/* Shortens the reading to what fits in `limit`, and returns how much room that needs. */
-static size_t measure(const struct capture *capture, struct ring_reading *reading, size_t limit)
-{
-	size_t size = 0;
-	for (struct catch catch;
-	     size + 2 * LARGEST_RECORD < limit && catch_next(capture, reading, &catch);)
-		size += catch.size;
-	reading->end = reading->at;
-	reading->at = reading->start;
-	return size;
-}
-
-/* Returns whether code was mapped. */
-static bool copy_records(const struct capture *capture, struct ring_reading *reading, byte_buf *out)
-{
-	bool has_new_code = false;
-	uint64_t copied = reading->at;
-	for (struct catch catch;
-	     catch_next(capture, reading, &catch) && catch.size <= out->cap - out->len;
-	     copied = reading->at) {
-		has_new_code |= catch.record.type == PERF_RECORD_MMAP2;
-		if (catch.size && catch.sample.has_stack)
-			sample_encode(out, &catch.sample.event->attr, &catch.sample);
-		else
-			buf_add(out, catch.record.body.at - RECORD_HEADER_SIZE, catch.size);
-	}
-	reading->at = copied;
-	return has_new_code;
-}
-
-static bool empty_ring(const struct capture *capture, struct ring *ring, uint8_t *scratch,
-		       struct backlog *backlog, struct sweep *sweep)
-{
-	struct ring_reading reading = { .joined = scratch };
-	for (uint64_t goal = UINT64_MAX; ring_begin(ring, &reading) && reading.start < goal;) {
-		struct parcel parcel;
-		goal = MIN(goal, reading.end);
-		if (!backlog_reserve(backlog,
-				     measure(capture, &reading, backlog_largest_parcel(backlog)),
-				     &parcel))
-			return false;
-		sweep->has_new_code |= copy_records(capture, &reading, &parcel.records);
-		if (!ring_claim(&reading))
-			parcel.records.len = 0;
-		sweep->bytes += parcel.records.len;
-		backlog_deliver(backlog, &parcel);
-	}
-	return true;
-}
-
-/* 0 when the descriptor is no ring's. */
-static size_t cpu_of_fd(const struct capture *capture, int fd)
-{
-	vec_each(ring, &capture->rings.by_cpu)
-		if (*ring && ring_fd(*ring) == fd)
-			return (size_t)(ring - capture->rings.by_cpu.at);
-	return 0;
-}
-
-bool capture_is_filling(const struct capture *capture, int ring_fd)
-{
-	return ring_unread_bytes(capture->rings.by_cpu.at[cpu_of_fd(capture, ring_fd)]) >=
-	       capture->rings.size / 8;
-}
-
-struct sweep capture_sweep(const struct capture *capture, int first_fd,
-			   uint8_t scratch[JOINED_SIZE], struct backlog *backlog)
-{
-	/* Half a sweep ends no round, so the reader could only pile it up. */
-	if (!backlog_has_room(backlog, capture_total_size(capture)))
-		return (struct sweep){ 0 };
-	const size_t first = cpu_of_fd(capture, first_fd), count = capture->rings.by_cpu.len;
-	const uint64_t began = backlog_begin_sweep(backlog);
-	struct sweep sweep = { .is_whole = true };
-	for (size_t i = 0; i < count; i++) {
-		struct ring *ring = capture->rings.by_cpu.at[(first + i) % count];
-		sweep.is_whole &= !ring || empty_ring(capture, ring, scratch, backlog, &sweep);
-	}
-	if (sweep.is_whole)
-		backlog_end_sweep(backlog, began);
-	return sweep;
 }
 
 struct losses {

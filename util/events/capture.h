@@ -1,9 +1,7 @@
-/* Sampling events, their rings, and the stream of records that comes out of them. */
+/* Sampling events and their rings. */
 #pragma once
 
-#include "events/backlog.h"
-#include "events/opener.h"
-#include "perfdata/record.h"
+#include "events/sweep.h"
 
 struct capture;
 
@@ -13,9 +11,6 @@ MUST_USE struct error *capture_create(const struct target *target, const struct 
 void capture_destroy(struct capture *capture);
 DEFINE_AUTO(capture, struct capture, capture_destroy)
 size_t capture_ring_size(const struct capture *capture);
-size_t capture_total_size(const struct capture *capture);
-/* The least time in which a ring can fill up, or 0 if the events come at no set rate. */
-uint64_t capture_time_to_fill(const struct capture *capture);
 /* How many threads capture_open() found. */
 size_t capture_thread_count(const struct capture *capture);
 
@@ -39,17 +34,7 @@ bool capture_switch(struct capture *capture, const char *name, bool on);
 /* Call now and then, on the thread that switches. */
 void capture_repeat_switches(struct capture *capture);
 
-void capture_add_ring_fds(const struct capture *capture, int_vec *fds);
-/* Any threads may call these two, side by side. */
-bool capture_is_filling(const struct capture *capture, int ring_fd);
-struct sweep {
-	bool is_whole; /* false when the backlog is full */
-	bool has_new_code;
-	size_t bytes;
-};
-/* Moves every ring's records to the backlog, from the ring of `first_fd` on. */
-struct sweep capture_sweep(const struct capture *capture, int first_fd,
-			   uint8_t scratch[JOINED_SIZE], struct backlog *backlog);
+struct sweeper capture_sweeper(const struct capture *capture);
 /* Whether the record comes from a second copy of an event on one thread. Ask in time order. */
 bool capture_is_repeat(struct capture *capture, const struct record *record);
 /* Samples that the kernel dropped, if it keeps count. */

@@ -11,6 +11,7 @@ struct live {
 	struct record_handler filter;
 	struct record_handler *handler;
 	struct capture *capture;
+	struct sweeper sweeper;
 	struct crew *crew;
 	struct backlog *backlog;
 	atomic_size_t volume;
@@ -18,8 +19,8 @@ struct live {
 	atomic_bool is_reading; /* whoever sets it may use the reader and take from the backlog */
 	struct reader *reader;
 	byte_buf preface;
-	VEC(struct block *)
-	blocks; /* fresh memory would cost more in page faults than filling it does */
+	/* Fresh memory would cost more in page faults than filling it does. */
+	VEC(struct block *) blocks;
 };
 
 static struct error *pass_record(struct record_handler *filter, const struct record *record)
@@ -39,7 +40,8 @@ static struct error *pass_pause(struct record_handler *filter)
 static struct sweep sweep(struct live *live, const struct turn *turn)
 {
 	const struct sweep sweep =
-		capture_sweep(live->capture, turn->ready_fd, turn->scratch, live->backlog);
+		sweep_rings(&live->sweeper, turn->source == ON_THE_CLOCK ? 0 : turn->source,
+			    turn->scratch, live->backlog);
 	live->volume += sweep.bytes;
 	return sweep;
 }
@@ -77,7 +79,10 @@ static bool has_work(const struct live *live)
 static void take_turn(struct duty *duty, const struct turn *turn)
 {
 	struct live *live = container_of(duty, struct live, duty);
-	if (turn->ready_fd >= 0 && !capture_is_filling(live->capture, turn->ready_fd))
+	const struct rings *rings = live->sweeper.rings;
+	/* A ring signals by what it was given, even if that has been swept since. */
+	if (turn->source != ON_THE_CLOCK &&
+	    ring_unread_bytes(rings->by_cpu.at[turn->source]) < rings->size / 8)
 		return;
 	/* Records wait one round for stragglers. New code cannot: its file may be about to go. */
 	if (sweep(live, turn).has_new_code)
@@ -93,10 +98,10 @@ static void take_turn(struct duty *duty, const struct turn *turn)
 	}
 }
 
-static size_t backlog_size(const struct capture *capture)
+static size_t backlog_size(const struct rings *rings)
 {
 	size_t size = 4 * MIB;
-	while (size < MAX(256 * MIB, 2 * capture_total_size(capture)) &&
+	while (size < MAX(256 * MIB, 2 * rings_total_size(rings)) &&
 	       size <= address_space_limit() / 16)
 		size *= 2;
 	return size;
@@ -144,17 +149,19 @@ struct error *live_start(struct live *live, struct capture *capture, uint64_t in
 {
 	live->handler = handler;
 	live->capture = capture;
-	live->backlog = backlog_create(backlog_size(capture));
+	live->sweeper = capture_sweeper(capture);
+	live->backlog = backlog_create(backlog_size(live->sweeper.rings));
 	live->duty.known_rivals = capture_thread_count(capture);
 	/*
 	 * Each thread that ends wakes whoever listens to a ring, so a clock is cheaper if it will
 	 * do. In a crowd it will not: every thread's next sample can be due at once.
 	 */
-	const uint64_t safe_ns = capture_time_to_fill(capture) / 2;
+	const uint64_t safe_ns = sweep_deadline_ns(&live->sweeper) / 2;
 	const bool clock_will_do = safe_ns >= 8 * NS_PER_MS;
 	live->duty.listens_only_in_crowd = clock_will_do;
 	live->duty.interval_ns = clock_will_do ? MIN(interval_ns, safe_ns) : interval_ns;
-	capture_add_ring_fds(capture, &live->duty.fds);
+	vec_each(ring, &live->sweeper.rings->by_cpu)
+		vec_push(&live->duty.fds, *ring ? ring_fd(*ring) : -1);
 	return crew_start(&live->duty, &live->crew);
 }
 
@@ -173,8 +180,8 @@ struct error *live_finish(struct live *live)
 	AUTO(heap) uint8_t *scratch = must_malloc(JOINED_SIZE);
 	crew_cleanup(&live->crew);
 	for (bool is_whole = false; !is_whole && !live->error;) {
-		is_whole =
-			sweep(live, &(struct turn){ .ready_fd = -1, .scratch = scratch }).is_whole;
+		is_whole = sweep(live, &(struct turn){ .source = ON_THE_CLOCK, .scratch = scratch })
+				   .is_whole;
 		while (has_work(live))
 			read_sweep(live);
 	}

@@ -31,6 +31,11 @@ void rings_cleanup(struct rings *rings)
 	vec_free(&rings->cpus);
 }
 
+size_t rings_total_size(const struct rings *rings)
+{
+	return rings->size * rings->cpus.len;
+}
+
 /* `map_failure` is for a ring that did not fit, where a smaller one may. */
 static struct error *open_all(struct rings *rings, const struct target *target,
 			      const struct access *access, int *map_failure)

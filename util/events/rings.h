@@ -16,5 +16,6 @@ struct rings {
 MUST_USE struct error *rings_open(struct rings *rings, const struct target *target,
 				  const struct access *access, size_t wanted);
 void rings_cleanup(struct rings *rings);
+size_t rings_total_size(const struct rings *rings);
 /* An event that counts nothing, on the clock that the rings use. */
 struct perf_event_attr idle_attr(void);
