@@ -56,6 +56,13 @@ static void remove_all(const byte_buf *text, const config_entry_vec *entries, co
 	buf_add(out, text->at + copied, text->len - copied);
 }
 
+/* A CR by itself ends no line. */
+static size_t end_of_line(const char *text, size_t at)
+{
+	const size_t length = strcspn(text + at, "\n");
+	return at + length - (length && after_prefix(text + at + length - 1, "\r\n"));
+}
+
 static void set_last(const byte_buf *text, const config_entry_vec *entries, const char *name,
 		     const char *value, byte_buf *out)
 {
@@ -69,9 +76,13 @@ static void set_last(const byte_buf *text, const config_entry_vec *entries, cons
 			sibling = entry;
 	}
 	const size_t cut = same	     ? same->start
-			   : sibling ? sibling->end + strcspn(text->at + sibling->end, "\r\n")
+			   : sibling ? end_of_line(text->at, sibling->end)
 				     : text->len;
 	buf_add(out, text->at, cut);
+	/* A last value that ends in a backslash would run on into the new line. */
+	if (!same && entries->len && vec_last(entries)->end == cut && cut == text->len &&
+	    strchr("\\\n", text->at[cut - 1]))
+		buf_str(out, line_end);
 	if (!same && !sibling)
 		buf_printf(out, "%s[%.*s]", cut && text->at[cut - 1] != '\n' ? line_end : "",
 			   (int)section_length(name), name);

@@ -16,6 +16,9 @@ static struct head head_at(const byte_buf *records, size_t at)
 {
 	struct head head = { 0 };
 	memcpy(&head, records->at + at, MIN(sizeof(head), records->len - at));
+	/* What follows a short record is no part of it. */
+	if (head.header.size < sizeof(head.header) + sizeof(head.words[0]))
+		head.words[0] = 0;
 	return head;
 }
 
