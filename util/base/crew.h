@@ -9,18 +9,17 @@
 #define ON_THE_CLOCK SIZE_MAX
 
 struct turn {
-	size_t source;	  /* which of the duty's descriptors signalled, or ON_THE_CLOCK */
-	uint8_t *scratch; /* the member's own; on its stack, a profiler would copy it with each
-			     sample */
-	bool is_crowded;  /* losing the CPU would mean a long wait */
+	size_t source; /* which of the duty's descriptors signalled, or ON_THE_CLOCK */
+	/* The member's own. On its stack, a profiler would copy it with each sample. */
+	uint8_t *scratch;
+	bool is_crowded; /* losing the CPU would mean a long wait */
 };
 
 /* Embed this, and recover the outer struct with container_of(). */
 struct duty {
 	/* Any member may be kept waiting at any point, so a turn must never wait for another. */
 	void (*take_turn)(struct duty *duty, const struct turn *turn);
-	/* A turn is taken at each interval, and each time that one of the descriptors signals
-	 * input. */
+	/* A turn is taken at each interval, and whenever one of the descriptors signals input. */
 	uint64_t interval_ns;
 	int_vec fds; /* -1 is skipped */
 	bool listens_only_in_crowd;

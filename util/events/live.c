@@ -1,6 +1,5 @@
 #include "events/live.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "base/crew.h"
@@ -87,12 +86,9 @@ static void take_turn(struct duty *duty, const struct turn *turn)
 	/* Records wait one round for stragglers. New code cannot: its file may be about to go. */
 	if (sweep(live, turn).has_new_code)
 		sweep(live, turn);
-	while (has_work(live)) {
-		/* Better to lose the CPU now than while it keeps the others from reading. */
-		if (turn->is_crowded)
-			sched_yield();
-		if (atomic_exchange(&live->is_reading, true))
-			return;
+	/* In a crowd, a long turn would lose the CPU while it keeps the others from reading. */
+	for (size_t left = turn->is_crowded ? 2 : SIZE_MAX;
+	     left && has_work(live) && !atomic_exchange(&live->is_reading, true); left--) {
 		read_sweep(live);
 		live->is_reading = false;
 	}
