@@ -111,7 +111,7 @@ static void read_folder(struct loop *loop, size_t index, size_t worker)
 			    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	struct cache_entry entry = { 0 };
 	struct stat status;
-	char listing[8 * KIB] __attribute__((aligned(8)));
+	char listing[2 * KIB] __attribute__((aligned(8)));
 	for (ssize_t size; (size = getdents64(folder, listing, sizeof(listing))) > 0;)
 		for (const struct dirent64 *item = (void *)listing;
 		     (const char *)item < listing + size;
@@ -125,7 +125,11 @@ static void read_folder(struct loop *loop, size_t index, size_t worker)
 
 DEFINE_ORDER(by_folder, struct cache_entry)
 {
-	return strverscmp(a->folder, b->folder);
+	/* strverscmp() is slow over the folders that the two share. */
+	size_t shared = 0;
+	for (size_t at = 0; a->folder[at] && a->folder[at] == b->folder[at]; at++)
+		shared = a->folder[at] == '/' ? at : shared;
+	return strverscmp(a->folder + shared, b->folder + shared);
 }
 
 void cache_list(const char *root, enum list_detail detail, cache_entry_vec *entries)

@@ -233,7 +233,8 @@ void watch_poll(struct watch *watch)
 			      (was_open && !watch->open.is.length ? 4 : 1);
 	const uint64_t interval = MIN(MAX(cost * COST_TO_INTERVAL, SHORTEST_INTERVAL_NS),
 				      MAX(cost * COST_TO_LEAST_INTERVAL, LONGEST_INTERVAL_NS));
-	const uint64_t pause = watch->is_casual && watch->glances > 3 ? 4 * interval : interval;
+	const bool relaxes = watch->is_casual && (watch->glances > 3 || interval >= WINDOW_NS);
+	const uint64_t pause = relaxes ? 4 * interval : interval;
 	/* An uneven pace cannot fall into step with the job's own timers. */
 	watch->next_glance_ns = monotonic_ns() + pause * 3 / 4 + idmap_hash(now, 0) % (pause / 2);
 }
