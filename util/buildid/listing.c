@@ -73,7 +73,7 @@ static bool holds_binary(int folder, const struct dirent64 *item)
 {
 	char path[NAME_MAX + sizeof("/" CACHE_ELF)];
 	stpcpy(stpcpy(path, item->d_name), "/" CACHE_ELF);
-	return item->d_type == DT_DIR && strlen(item->d_name) >= 2 * BUILD_ID_MAX &&
+	return item->d_type == DT_DIR && strlen(item->d_name) >= 2 * (size_t)BUILD_ID_MAX &&
 	       is_file(folder, path, &(struct stat){ 0 });
 }
 
