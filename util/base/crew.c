@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 
 #include "base/file.h"
 #include "base/parallel.h"
@@ -34,6 +35,7 @@ struct crew {
 	int events, dismissal, load;
 	sem_t is_ready;
 	size_t cpus, threads_at_start;
+	bool spares_members;
 	atomic_bool is_crowded, is_listening;
 	_Atomic uint64_t counted_at_ns, last_booked_ns;
 	atomic_size_t size, wanted, largest;
@@ -76,6 +78,15 @@ static bool start_listening(struct crew *crew)
 	return true;
 }
 
+/* Before 6.6, a thread that cannot preempt as it wakes waits for every rival, however little it
+ * ran. */
+static bool wakes_can_be_wasted(void)
+{
+	struct utsname host;
+	uname(&host);
+	return strverscmp(host.release, "6.6") < 0;
+}
+
 struct census {
 	size_t running, all;
 };
@@ -100,9 +111,9 @@ static void size_up_crowd(struct crew *crew)
 	const struct census census = count_threads(crew);
 	const size_t added = census.all - MIN(census.all, crew->threads_at_start);
 	crew->is_crowded = census.running > 4 * crew->cpus;
-	crew->wanted = SMALLEST_CREW +
-		       MAX(census.running, crew->duty->known_rivals + added) / RIVALS_PER_MEMBER;
-	if (crew->wanted > SMALLEST_CREW)
+	const size_t rivals = MAX(census.running, crew->duty->known_rivals + added);
+	crew->wanted = SMALLEST_CREW + rivals * (crew->spares_members ? 2 : 1) / RIVALS_PER_MEMBER;
+	if ((crew->spares_members ? crew->duty->known_rivals : rivals) >= RIVALS_PER_MEMBER)
 		start_listening(crew);
 }
 
@@ -190,6 +201,7 @@ struct error *crew_start(struct duty *duty, struct crew **result)
 	sem_init(&crew->is_ready, 0, 0);
 	crew->threads_at_start = count_threads(crew).all;
 	crew->cpus = usable_cpus();
+	crew->spares_members = wakes_can_be_wasted();
 	crew->size = 1;
 	crew->largest = largest_crew();
 	const int failure = start_member(crew, 0);
