@@ -35,7 +35,7 @@ struct crew {
 	int events, dismissal, load;
 	sem_t is_ready;
 	size_t cpus, threads_at_start;
-	bool spares_members;
+	bool spares_members; /* has twice as many, and wakes them only by the clock if it may */
 	atomic_bool is_crowded, is_listening;
 	_Atomic uint64_t counted_at_ns, last_booked_ns;
 	atomic_size_t size, wanted, largest;

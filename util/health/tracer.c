@@ -24,7 +24,7 @@ struct tracer {
 	bool was_shed, is_running;
 	struct error *error;
 
-	pthread_mutex_t lock; /* for what follows, which the reader's thread works on */
+	pthread_mutex_t lock; /* for what follows, which the handler works on */
 	struct feed feed;
 	struct writer *writer;
 	struct sched_totals counted;
